@@ -1,0 +1,29 @@
+from .contracts.errors import InputError as InputError
+from .contracts.errors import MetaheurError as MetaheurError
+from .contracts.errors import MetaheurWarning as MetaheurWarning
+from .contracts.errors import MissingExtraError as MissingExtraError
+from .contracts.errors import NoValidValueError as NoValidValueError
+from .contracts.errors import PluginError as PluginError
+from .contracts.errors import RegistryError as RegistryError
+from .contracts.optimizer import INFEASIBLE as INFEASIBLE
+from .contracts.optimizer import INVALID as INVALID
+from .contracts.optimizer import Array as Array
+from .contracts.optimizer import Optimizer as Optimizer
+from .contracts.optimizer import Search as Search
+from .contracts.optimizer import Steps as Steps
+from .contracts.options import option as option
+from .contracts.problem import Problem as Problem
+from .contracts.specs import OptimizerSpec as OptimizerSpec
+from .contracts.specs import ProblemSpec as ProblemSpec
+from .contracts.specs import Spec as Spec
+from .engine.result import History as History
+from .engine.result import Progress as Progress
+from .engine.result import Result as Result
+from .plugins.hookspecs import hookimpl as hookimpl
+from .plugins.hookspecs import hookspec as hookspec
+from .plugins.lookup import get_problem as get_problem
+from .plugins.lookup import list_optimizers as list_optimizers
+from .plugins.lookup import list_problems as list_problems
+from .workflows.minimize import minimize as minimize
+
+__version__: str

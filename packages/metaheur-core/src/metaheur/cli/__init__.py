@@ -1,0 +1,36 @@
+"""The `metaheur` command. Each subcommand's module loads only when it is asked for."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+import metaheur
+from metaheur.cli.shell import run_command
+
+#: Each is a module in `commands` with `add_arguments(parser)` and `main(arguments)`.
+COMMANDS = {
+    "list": "list the installed optimizers and problems",
+    "run": "run one optimizer on one problem",
+    "compare": "compare optimizers over problems and seeds, at equal evaluations",
+    "audit": "test whether an optimizer is biased towards the centre of the box",
+    "tune": "search an optimizer's options with Optuna",
+    "reproduce": "reproduce a paper's experiments",
+    "runs": "list, show, export and delete the runs in a registry",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="metaheur", description=metaheur.__doc__)
+    parser.add_argument("--version", action="version", version=metaheur.__version__)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if words[:1] == [name]:
+            module = importlib.import_module(f"metaheur.cli.commands.{name}")
+            module.add_arguments(command)
+            command.add_argument("--json", action="store_true", help="print JSON")
+            command.set_defaults(main=module.main)
+    arguments = parser.parse_args(words)
+    return run_command("metaheur", lambda: arguments.main(arguments))

@@ -1,0 +1,76 @@
+"""What every command shares: errors without tracebacks, key=value options, JSON."""
+
+import json
+import math
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from metaheur.contracts.errors import InputError, MetaheurError
+
+
+def run_command(program: str, command: Callable[[], int | None]) -> int:
+    """Run a command, and turn what a user can cause into one line and an exit code."""
+
+    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+        print(f"{program}: warning: {message}", file=sys.stderr)
+
+    if hasattr(sys.stdout, "reconfigure"):  # A console's encoding may lack a user's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
+            code = command() or 0
+            sys.stdout.flush()
+            return code
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        print(f"{program}: interrupted", file=sys.stderr)
+        return 130
+    except MetaheurError as error:
+        print(f"{program}: error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        print(f"{program}: error: {error.strerror or error}{where}", file=sys.stderr)
+        return 2
+
+
+def parse_settings(pairs: Iterable[str] | None) -> dict[str, Any]:
+    """Read ["population=30", "scouts=false"] as a dict of numbers, flags and text."""
+    settings = {}
+    for pair in pairs or ():
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals or not name:
+            raise InputError(f"Write an option as name=value, not {pair!r}.")
+        settings[name.replace("-", "_")] = _parse_value(text)
+    return settings
+
+
+def _parse_value(text: str) -> Any:
+    words = {"true": True, "false": False, "none": None, "null": None}
+    for number in (int, float):
+        try:
+            return number(text)
+        except ValueError:
+            continue
+    return words.get(text.lower(), text)
+
+
+def to_json(data: Any) -> str:
+    """Standard JSON: arrays become lists, and NaN and infinity null."""
+    return json.dumps(_plain(data), indent=2, allow_nan=False, default=str)
+
+
+def _plain(data: Any) -> Any:
+    if hasattr(data, "tolist"):
+        data = data.tolist()
+    if isinstance(data, dict):
+        return {str(key): _plain(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_plain(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

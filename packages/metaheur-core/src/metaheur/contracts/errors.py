@@ -1,0 +1,58 @@
+"""Errors whose message is meant for the user: the commands print them without a traceback."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class MetaheurError(Exception):
+    """The base of every error that this project raises on purpose."""
+
+
+class InputError(MetaheurError, ValueError):
+    """An argument, option or file that cannot be used."""
+
+
+class NoValidValueError(MetaheurError, ValueError):
+    """The objective never returned a finite value."""
+
+
+class PluginError(MetaheurError, RuntimeError):
+    """A plugin that cannot be loaded, or that breaks its contract."""
+
+
+class RegistryError(MetaheurError, RuntimeError):
+    """The run registry cannot be read or written."""
+
+
+class MissingExtraError(MetaheurError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class MetaheurWarning(UserWarning):
+    """Something that the user should know, and that stops nothing."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str], note: str = "") -> InputError:
+    """The error for a name that is not among `known`, with the nearest ones."""
+    known = sorted(known)
+    nearest = difflib.get_close_matches(str(name).lower(), known, n=3, cutoff=0.5)
+    parts = [f"Unknown {kind} {name!r}."]
+    if nearest:
+        parts.append(f"Did you mean {' or '.join(map(repr, nearest))}?")
+    if len(known) <= 40:
+        parts.append(f"Available: {', '.join(known) or 'none'}.")
+    return InputError(" ".join([*parts, note]).strip())
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise MissingExtraError(
+            f"This needs the package {package!r} (the extra {extra!r}). Run `pip install "
+            f'{package}`, or `pip install ".[{extra}]"` in the project\'s folder.'
+        ) from error

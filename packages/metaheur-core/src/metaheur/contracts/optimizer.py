@@ -1,0 +1,113 @@
+"""The Optimizer contract: propose batches of points, and be told their values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+
+#: `values = yield points`. Returning ends the run; a returned text tells the user why.
+Steps: TypeAlias = Generator[Array, Array, str | None]
+
+#: Told values below this are the objective's; the rest stand for infeasible or invalid points.
+INFEASIBLE = 1e110
+#: The value told for NaN and infinity. Its square is still finite.
+INVALID = 1e120
+
+
+class IterationsSpent(Exception):
+    """Raised through the optimizer by `Search.end_iteration`, and caught by the run loop."""
+
+
+class Search:
+    """What the run loop gives an optimizer.
+
+    Attributes:
+        lower, upper, width: The box, read-only. Every width is positive.
+        dimension: The number of coordinates of a point.
+        rng: The only source of randomness that an optimizer may use.
+        budget: The planned number of evaluations; an estimate if the user gave `iterations` only.
+        start: Starting points, one a row, best first; often none.
+        evaluations: The number of points evaluated so far.
+        iteration: The number of iterations ended so far.
+    """
+
+    def __init__(
+        self,
+        lower: Array,
+        upper: Array,
+        rng: np.random.Generator,
+        budget: int,
+        start: Array | None = None,
+        iterations: int | None = None,
+        budget_is_estimate: bool = False,
+    ) -> None:
+        self.lower = _read_only(lower)
+        self.upper = _read_only(upper)
+        self.width = _read_only(self.upper - self.lower)
+        self.dimension = len(self.lower)
+        self.rng = rng
+        self.budget = budget
+        self.start = _read_only(np.empty((0, self.dimension)) if start is None else start)
+        self.evaluations = 0
+        self.iteration = 0
+        self._iterations = iterations
+        self._budget_is_estimate = budget_is_estimate
+
+    @property
+    def progress(self) -> float:
+        """The papers' t/T, from 0 to 1: the share spent of the budget or of the iterations."""
+        if self._iterations is None:
+            return self.evaluations / self.budget
+        share = self.iteration / self._iterations
+        return share if self._budget_is_estimate else max(share, self.evaluations / self.budget)
+
+    def end_iteration(self) -> None:
+        """Mark the end of an iteration."""
+        self.iteration += 1
+        if self.iteration == self._iterations:
+            raise IterationsSpent
+
+    def sample(self, count: int) -> Array:
+        """Draw points uniformly from the box."""
+        return self.clip(self.lower + self.width * self.rng.random((count, self.dimension)))
+
+    def first_points(self, count: int) -> Array:
+        """A first population: the starting points, then uniform ones."""
+        points = self.sample(count)
+        points[: len(self.start)] = self.start[:count]
+        return points
+
+    def clip(self, points: Array) -> Array:
+        """Move points into the box, in place."""
+        np.maximum(points, self.lower, out=points)
+        np.minimum(points, self.upper, out=points)
+        return points
+
+
+class Optimizer(ABC):
+    """An algorithm. Subclass it as a dataclass whose fields are its options."""
+
+    #: Set it to promise that proposals are finite and in the box; the loop then skips clipping.
+    keeps_bounds: ClassVar[bool] = False
+
+    @abstractmethod
+    def run(self, search: Search) -> Steps:
+        """Yield arrays of points, one a row, and receive their values, to be minimised.
+
+        The loop clips the points in place. The values are finite, and the optimizer's to keep.
+        Keep all state in local variables: one instance may serve many runs.
+        """
+
+    def iteration_cost(self, dimension: int) -> int:
+        """About how many evaluations an iteration takes, to plan a run given in `iterations`."""
+        return getattr(self, "population", None) or 30
+
+
+def _read_only(values: Array) -> Array:
+    values = np.array(values, dtype=np.float64, order="C")
+    values.flags.writeable = False
+    return values

@@ -1,0 +1,28 @@
+"""The Problem contract: an objective with its box, as plain data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Something to minimise. `minimize` takes it in place of an objective and bounds.
+
+    Attributes:
+        objective: Maps a point to a number or, if `vectorized`, rows of points to their numbers.
+        bounds: One (low, high) pair a variable, or SciPy's `Bounds`.
+        constraints: Functions that are at most 0 where feasible, or SciPy's constraints.
+        integrality: Which variables are whole numbers: one flag each, or one for all.
+        optimum: The least value, if it is known. Comparisons report the error from it.
+        noise: The loop adds this times a uniform draw, keyed on the seed and evaluation's index.
+    """
+
+    objective: Callable[..., Any]
+    bounds: Any
+    vectorized: bool = False
+    constraints: Any = ()
+    integrality: Any = None
+    name: str = ""
+    optimum: float | None = None
+    noise: float = 0.0

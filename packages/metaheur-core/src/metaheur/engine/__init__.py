@@ -1,0 +1,1 @@
+"""The one run loop: budget, bounds, ranking, history and workers."""

@@ -1,0 +1,103 @@
+"""The user's variables, and the box that an optimizer searches in their place."""
+
+from typing import Any
+
+import numpy as np
+
+from metaheur.contracts.errors import InputError
+from metaheur.contracts.optimizer import Array
+
+MAX_VARIABLES = 1_000_000
+#: Sums of squared coordinates must stay finite.
+MAX_BOUND = 1e100
+
+
+class Space:
+    """Checked bounds. Fixed variables are hidden from the optimizer, and whole ones rounded."""
+
+    def __init__(self, bounds: Any, integrality: Any = None, size_hint: int = 1) -> None:
+        self.low, self.high = _read_bounds(bounds, size_hint)
+        self.whole = _read_integrality(integrality, len(self.low))
+        if self.whole.any():
+            self._narrow_to_whole_numbers()
+        self._free = np.flatnonzero(self.low < self.high)
+        self.is_plain = len(self._free) == len(self.low) and not self.whole.any()
+        if len(self._free):
+            # Half a step more on each side gives the end values their full share.
+            margin = 0.5 * self.whole[self._free]
+            self.lower, self.upper = self.low[self._free] - margin, self.high[self._free] + margin
+        else:
+            self.lower, self.upper = np.zeros(1), np.ones(1)
+
+    def decode(self, points: Array) -> Array:
+        """The optimizer's points as a new array in the user's variables."""
+        if self.is_plain:
+            return points.copy()
+        decoded = np.tile(self.low, (len(points), 1))
+        decoded[:, self._free] = points[:, : len(self._free)]
+        whole = self.whole
+        decoded[:, whole] = decoded[:, whole].round().clip(self.low[whole], self.high[whole]) + 0.0
+        return decoded
+
+    def encode(self, x0: Any) -> Array:
+        """The user's starting point, or rows of them, as the optimizer's points."""
+        try:
+            points = np.atleast_2d(np.array(x0, dtype=np.float64))
+        except (TypeError, ValueError):
+            raise InputError(f"x0 must be a point or rows of points, not {x0!r}.") from None
+        if points.ndim != 2 or points.shape[1] != len(self.low):
+            raise InputError(
+                f"x0 has the shape {np.shape(x0)}, but there are {len(self.low)} variables."
+            )
+        for row, index in np.argwhere(~((self.low <= points) & (points <= self.high)))[:1]:
+            raise InputError(
+                f"x0 is outside the bounds: variable {index} is {points[row, index]:g}, "
+                f"not within ({self.low[index]:g}, {self.high[index]:g})."
+            )
+        return points[:, self._free] if len(self._free) else np.zeros((len(points), 1))
+
+    def _narrow_to_whole_numbers(self) -> None:
+        low = np.where(self.whole, np.ceil(self.low), self.low)
+        high = np.where(self.whole, np.floor(self.high), self.high)
+        _refuse(low > high, self.low, self.high, "hold no whole number")
+        self.low, self.high = low, high
+
+
+def _read_bounds(bounds: Any, size_hint: int) -> tuple[Array, Array]:
+    expected = "bounds must be one (low, high) pair a variable, such as [(-5, 5)] * 3"
+    try:
+        if hasattr(bounds, "lb") and hasattr(bounds, "ub"):
+            pairs = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub)).astype(np.float64)
+            if len(pairs) == 1:  # As in SciPy, one pair then serves every variable of x0.
+                pairs = np.tile(pairs, (size_hint, 1))
+        else:
+            pairs = np.array(list(bounds), dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{expected}; got {bounds!r:.200}.") from None
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
+        raise InputError(f"{expected}; got the shape {pairs.shape}.")
+    if len(pairs) > MAX_VARIABLES:
+        raise InputError(f"{len(pairs):,} variables are past the limit of {MAX_VARIABLES:,}.")
+    low, high = pairs[:, 0].copy(), pairs[:, 1].copy()
+    _refuse(~np.isfinite(pairs).all(axis=1), low, high, "must be finite")
+    _refuse(low > high, low, high, "are reversed: the lower bound is above the upper")
+    _refuse(abs(pairs).max(axis=1) > MAX_BOUND, low, high, f"are past the limit of ±{MAX_BOUND:g}")
+    return low, high
+
+
+def _read_integrality(integrality: Any, count: int) -> np.ndarray:
+    flags = np.asarray(False if integrality is None else integrality)
+    if flags.shape not in ((), (count,)) or not np.isin(flags, (0, 1)).all():
+        raise InputError(
+            f"integrality must be one True or False for each of the {count} variables, "
+            f"not {integrality!r:.200}."
+        )
+    return np.broadcast_to(flags, count).astype(bool)
+
+
+def _refuse(is_bad: np.ndarray, low: Array, high: Array, fault: str) -> None:
+    if is_bad.any():
+        index = is_bad.argmax()
+        raise InputError(
+            f"The bounds of variable {index}, ({low[index]:g}, {high[index]:g}), {fault}."
+        )

@@ -1,0 +1,1 @@
+"""Helpers for compiled kernels. Importing this loads numba, so import it late."""

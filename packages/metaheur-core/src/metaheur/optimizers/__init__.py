@@ -1,0 +1,1 @@
+"""The core's own optimizers, registered like any plugin's."""

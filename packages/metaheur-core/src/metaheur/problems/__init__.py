@@ -1,0 +1,1 @@
+"""Test problems, registered like any plugin's."""

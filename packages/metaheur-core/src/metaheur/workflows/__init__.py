@@ -1,0 +1,1 @@
+"""What users ask for: a run, a study, a comparison, a tuning."""

@@ -1,0 +1,61 @@
+"""Checks the user's settings for a run, and turns them into a plan."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from metaheur.contracts.errors import unknown_name
+from metaheur.contracts.options import real_number, whole_number
+from metaheur.contracts.problem import Problem
+from metaheur.engine.run import Plan
+from metaheur.engine.space import Space
+from metaheur.plugins.lookup import OptimizerChoice, get_optimizer, optimizer_name
+
+SIGNS = {"minimize": 1.0, "maximize": -1.0}
+
+
+def default_budget(dimension: int) -> int:
+    return min(2_000 * dimension, 200_000)
+
+
+def sign_of(direction: Any) -> float:
+    """What to multiply values by, so that less is better."""
+    if not isinstance(direction, str) or direction not in SIGNS:
+        raise unknown_name("direction", direction, SIGNS)
+    return SIGNS[direction]
+
+
+def checked_seed(seed: Any) -> int:
+    """The user's seed, or a fresh one that can be reported and stored."""
+    return secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
+
+
+def plan_run(
+    problem: Problem,
+    optimizer: OptimizerChoice = "auto",
+    options: Mapping[str, Any] | None = None,
+    *,
+    budget: int | None = None,
+    iterations: int | None = None,
+    seed: int | None = None,
+    x0: Any = None,
+    target: float | None = None,
+    direction: str = "minimize",
+) -> Plan:
+    size_hint = 1 if x0 is None else np.atleast_1d(np.asarray(x0, dtype=object)).shape[-1]
+    space = Space(problem.bounds, problem.integrality, size_hint)
+    if budget is None and iterations is None:
+        budget = default_budget(len(space.lower))
+    return Plan(
+        optimizer=get_optimizer(optimizer, options),
+        name=optimizer_name(optimizer),
+        space=space,
+        seed=checked_seed(seed),
+        budget=None if budget is None else whole_number("budget", budget, 1),
+        iterations=None if iterations is None else whole_number("iterations", iterations, 1),
+        start=None if x0 is None else space.encode(x0),
+        sign=sign_of(direction),
+        target=None if target is None else real_number("target", target),
+    )
