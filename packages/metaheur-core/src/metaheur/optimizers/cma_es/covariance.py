@@ -1,0 +1,53 @@
+"""The shape of CMA-ES's distribution: a full covariance matrix, or only its diagonal."""
+
+import numpy as np
+
+from metaheur.contracts.optimizer import Array
+
+#: The largest ratio of two eigenvalues that rounding leaves meaningful.
+MAX_CONDITION = 1e14
+
+
+class FullCovariance:
+    def __init__(self, matrix: Array) -> None:
+        self.matrix = matrix
+        self.decompose()
+
+    @property
+    def variances(self) -> Array:
+        return self.matrix.diagonal()
+
+    def decompose(self) -> None:
+        """Bring the symmetric root B D B' up to date. With it, C^(-1/2) y is just z."""
+        eigenvalues, axes = np.linalg.eigh(self.matrix)
+        floor = eigenvalues[-1] / MAX_CONDITION
+        self.is_degenerate = bool(eigenvalues[0] <= floor)
+        self._root = (axes * np.sqrt(np.maximum(eigenvalues, floor))) @ axes.T
+
+    def shape(self, normals: Array) -> Array:
+        return np.dot(normals, self._root)  # type: ignore[no-any-return]
+
+    def update(self, decay: float, weights: Array, steps: Array) -> None:
+        """C = decay C + the weighted sum of the steps' outer products."""
+        self.matrix *= decay
+        self.matrix += np.dot(steps.T * weights, steps)
+
+
+class DiagonalCovariance:
+    """Ros and Hansen, A simple modification in CMA-ES achieving linear time and space complexity."""
+
+    is_degenerate = False
+
+    def __init__(self, variances: Array) -> None:
+        self.variances = variances
+        self.decompose()
+
+    def decompose(self) -> None:
+        self._root = np.sqrt(np.maximum(self.variances, 1e-200, out=self.variances))
+
+    def shape(self, normals: Array) -> Array:
+        return normals * self._root
+
+    def update(self, decay: float, weights: Array, steps: Array) -> None:
+        self.variances *= decay
+        self.variances += np.dot(weights, steps * steps)
