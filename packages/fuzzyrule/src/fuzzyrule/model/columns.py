@@ -1,0 +1,119 @@
+"""Turns a frame or an array into the two kinds of column that terms read."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from metaheur.contracts.errors import InputError
+
+Array: TypeAlias = NDArray[np.float64]
+Kind: TypeAlias = Literal["number", "category"]
+#: An `Array` with NaN for a missing number, or a `pandas.Categorical` of text.
+Column: TypeAlias = Any
+Columns: TypeAlias = Mapping[str, Column]
+
+_NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+
+
+def as_frame(table: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
+    """`table` as a frame with text for column names; an array's are `names`, or x0, x1, ..."""
+    if isinstance(table, Mapping):
+        is_one_row = all(np.ndim(value) == 0 for value in table.values())
+        table = pd.DataFrame([table] if is_one_row else table)
+    elif hasattr(table, "to_pandas"):
+        table = table.to_pandas()
+    elif isinstance(table, list) and table and isinstance(table[0], Mapping):
+        table = pd.DataFrame(table)
+    if not isinstance(table, pd.DataFrame):
+        table = pd.DataFrame(_as_matrix(table), copy=False)
+    if not table.columns.equals(pd.RangeIndex(table.shape[1])):
+        names = [str(name) for name in table.columns]
+    elif names is None:
+        names = [f"x{index}" for index in range(table.shape[1])]
+    elif len(names) != table.shape[1]:
+        raise InputError(
+            f"X has {table.shape[1]} features, but FuzzyRuleClassifier is expecting "
+            f"{len(names)} features as input."
+        )
+    frame = table.copy(deep=False)
+    frame.columns = names
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"More than one column is named {repeated!r}.")
+    return frame
+
+
+def kind_of(values: pd.Series) -> Kind:
+    """Numbers are numbers; text, booleans and pandas categories are categories."""
+    found = pd.api.types.infer_dtype(values, skipna=True)
+    if found in ("datetime64", "datetime", "date", "timedelta64", "timedelta", "period"):
+        raise InputError(
+            f"Column {values.name!r} holds dates or durations. Turn it into a number, such as "
+            "an age in years, or leave it out."
+        )
+    if found == "complex":
+        raise InputError(f"Complex data not supported: column {values.name!r} holds it.")
+    return "number" if found in _NUMBER_TYPES else "category"
+
+
+def read_column(values: pd.Series, kind: Kind) -> Column:
+    return _read_numbers(values) if kind == "number" else _read_categories(values)
+
+
+def is_missing(column: Column) -> NDArray[np.bool_]:
+    return np.asarray(pd.isna(column))
+
+
+def _as_matrix(table: Any) -> NDArray[Any]:
+    if hasattr(table, "toarray"):
+        raise InputError("A sparse matrix is not supported: pass X.toarray().")
+    # NumPy would turn the numbers of a list that also holds text into text.
+    matrix = np.asarray(table, dtype=object if isinstance(table, list | tuple) else None)
+    if matrix.ndim != 2:
+        raise InputError(
+            f"X must be a table of rows and columns, but has the shape {matrix.shape}. Reshape "
+            "your data with X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+        )
+    return matrix
+
+
+def _read_numbers(values: pd.Series) -> Array:
+    if not pd.api.types.is_numeric_dtype(values):
+        parsed = pd.to_numeric(values.astype(object), errors="coerce")
+        unread = values[parsed.isna() & values.notna()]
+        if len(unread):
+            raise InputError(
+                f"Column {values.name!r} must hold numbers, but row {unread.index[0]} "
+                f"holds {unread.iloc[0]!r}."
+            )
+        values = parsed
+    numbers: Array = values.to_numpy(dtype=np.float64, na_value=np.nan)
+    infinite = np.isinf(numbers)
+    if infinite.any():
+        raise InputError(
+            f"Column {values.name!r} holds an infinite value in row "
+            f"{values.index[infinite.argmax()]}. Replace it with a number, or NaN if unknown."
+        )
+    return numbers
+
+
+def _read_categories(values: pd.Series) -> pd.Categorical:
+    try:
+        codes, found = pd.factorize(values)
+    except TypeError as error:
+        raise TypeError(
+            f"In column {values.name!r}, each argument must be a string or a number: {error}."
+        ) from None
+    texts = np.array([_category_text(value) for value in found], dtype=object)
+    categories, position = np.unique(texts, return_inverse=True)
+    return pd.Categorical.from_codes(np.append(position, -1)[codes], categories)
+
+
+def _category_text(value: Any) -> str:
+    # One empty cell makes pandas read a column's 1 as 1.0: both are the same category.
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)

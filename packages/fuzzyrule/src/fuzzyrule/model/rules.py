@@ -1,0 +1,63 @@
+"""Conditions and rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from fuzzyrule.model.columns import Array
+from fuzzyrule.model.terms import number_text
+
+Label: TypeAlias = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`feature` is `term`; if `negated`, "is not", whose degree is 1 minus the term's.
+
+    Only the papers' form gives a condition a `weight` of its own.
+    """
+
+    feature: str
+    term: str
+    negated: bool = False
+    weight: float | None = None
+
+    def __str__(self) -> str:
+        text = f"{self.feature} is {'not ' if self.negated else ''}{self.term}"
+        return text if self.weight is None else f"{text} [{number_text(self.weight)}]"
+
+
+#: A condition's degree in each row of some table, with its negation and without its weight.
+Degrees: TypeAlias = Callable[[Condition], Array]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """IF all `conditions` THEN each class in `weights` gains its weight times the strength.
+
+    The strength is the product of the conditions' degrees. The papers' form sums them instead.
+    """
+
+    conditions: tuple[Condition, ...]
+    weights: dict[Label, float]
+
+    @property
+    def label(self) -> Label:
+        """The class that the rule favours most."""
+        return max(self.weights, key=self.weights.__getitem__)
+
+    @property
+    def premise(self) -> str:
+        return " AND ".join(map(str, self.conditions))
+
+    def __str__(self) -> str:
+        return f"IF {self.premise} THEN {weights_text(self.weights)}"
+
+
+def weights_text(weights: dict[Label, float]) -> str:
+    """Such as "sick (+1.5), well (-0.2)", largest first."""
+    ranked = sorted(weights.items(), key=lambda item: -item[1])
+    return ", ".join(
+        f"{label} ({'-' if weight < 0 else '+'}{number_text(abs(weight))})"
+        for label, weight in ranked
+    )
