@@ -1,0 +1,54 @@
+"""The facts about the built-in problems, and their suites. It imports nothing heavy."""
+
+from typing import NamedTuple
+
+
+class Function(NamedTuple):
+    """A scalable function on [-reach, reach], least (0) where every coordinate is `home`."""
+
+    summary: str
+    reach: float
+    home: float = 0.0
+    noise: float = 0.0
+
+
+FUNCTIONS = {
+    "sphere": Function("Sum of squares", 100),
+    "schwefel-2.22": Function("Sum plus product of absolute values", 10),
+    "schwefel-1.2": Function("Squared partial sums: the variables interact", 100),
+    "quartic": Function("Weighted fourth powers plus uniform noise", 1.28, noise=1.0),
+    "salomon": Function("Concentric rings of local minima", 100),
+    "alpine": Function("Many sharp minima", 10),
+    "rastrigin": Function("A grid of local minima on a bowl", 5.12),
+    "griewank": Function("A bowl with shallow, coupled ripples", 600),
+    "ackley": Function("A narrow funnel in a rippled plain", 32),
+    "bent-cigar": Function("A narrow ridge, condition 1e6", 100),
+    "zakharov": Function("A bowl with one very steep direction", 100),
+    "elliptic": Function("An ellipsoid, condition 1e6", 100),
+    "schwefel-2.21": Function("The largest absolute value", 100),
+    "schwefel-2.26": Function("Deceptive: good minima far apart", 500, home=420.9687463599821),
+    "rosenbrock": Function("A long curved valley", 30, home=1.0),
+    "step": Function("A bowl of flat steps", 100),
+    "penalized-1": Function("Many local minima inside steep walls", 50, home=-1.0),
+    "penalized-2": Function("Many local minima inside steep walls", 50, home=1.0),
+}
+
+DESIGNS = {
+    "pressure-vessel": "Cost of a pressure vessel: 4 variables, 3 constraints",
+    "speed-reducer": "Weight of a gearbox: 7 variables, one whole, 11 constraints",
+    "spring": "Weight of a coil spring: 3 variables, 4 constraints",
+    "three-bar-truss": "Volume of a truss: 2 variables, 3 constraints",
+    "welded-beam": "Cost of a welded beam: 4 variables, 6 constraints",
+}
+
+#: Names that stand for several problems, each with its own options.
+SUITES: dict[str, list[tuple[str, dict[str, int]]]] = {
+    "classic": [(name, {}) for name in list(FUNCTIONS)[:12]],
+    "engineering": [(name, {}) for name in DESIGNS],
+    "bbob": [("bbob", {"function": number}) for number in range(1, 25)],
+}
+
+
+def identifier(name: str) -> str:
+    """The name of the Python function behind a problem."""
+    return name.replace("-", "_").replace(".", "_")
