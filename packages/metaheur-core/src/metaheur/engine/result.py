@@ -52,6 +52,7 @@ class Result:
         reason, message: Why the run ended, as a word and as a sentence.
         violation: The sum of the constraints' excesses at `x`.
         seed: The seed, drawn at random if none was given: it repeats the run.
+        name: The run's name in the registry, if it is stored.
         from_storage: Whether the run had finished before, and was only read back.
         points, values: Every evaluation, if `keep_points` asked for them.
     """
@@ -66,6 +67,7 @@ class Result:
     optimizer: str
     seed: int
     history: History = field(repr=False)
+    name: str | None = None
     from_storage: bool = False
     points: Array | None = field(default=None, repr=False)
     values: Array | None = field(default=None, repr=False)
@@ -82,5 +84,5 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, without its history and points."""
-        names = "fun nfev nit reason message feasible violation optimizer seed from_storage"
+        names = "fun nfev nit reason message feasible violation optimizer seed name from_storage"
         return {"x": self.x.tolist(), **{name: getattr(self, name) for name in names.split()}}

@@ -1,7 +1,6 @@
 """`minimize`: one run of one optimizer on the user's function."""
 
 import contextlib
-import dataclasses
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +10,8 @@ from typing import Any
 from metaheur.contracts.errors import InputError
 from metaheur.contracts.options import real_number
 from metaheur.contracts.problem import Problem
-from metaheur.engine.loop import Callback, Listener, Loop, Noise
+from metaheur.engine.listeners import PointKeeper, ProgressDisplay
+from metaheur.engine.loop import Callback, Loop, Noise
 from metaheur.engine.objective import Objective
 from metaheur.engine.result import Result
 from metaheur.engine.run import Run
@@ -36,11 +36,104 @@ def minimize(
     target: float | None = None,
     timeout: float | None = None,
     callback: Callback | Sequence[Callback] | None = None,
+    progress: bool | None = False,
+    keep_points: bool = False,
     workers: Any = None,
+    storage: str | os.PathLike[str] | None = None,
+    name: str | None = None,
+    accept_changed_objective: bool = False,
 ) -> Result:
-    problem = objective if isinstance(objective, Problem) else Problem(objective, bounds, vectorized, constraints, integrality)
-    plan = plan_run(problem, optimizer, options, budget=budget, iterations=iterations, seed=seed, x0=x0, target=target, direction=direction)
-    loop = Loop(Objective(problem), callbacks=[callback] if callable(callback) else callback or (), noise=Noise(problem.noise, plan.seed) if problem.noise else None, deadline=math.inf if timeout is None else perf_counter() + timeout)
-    run = Run(plan)
-    loop.drive(run)
-    return run.result()
+    """Search a box for the point where `objective` is least.
+
+    Args:
+        objective: A function of one point, or a `Problem`, which brings its own bounds.
+        bounds: One (low, high) pair a variable, or SciPy's `Bounds`.
+        optimizer: A name from `list_optimizers()`, or an `Optimizer` subclass.
+        budget: The evaluations to spend; by default 2,000 a variable, up to 200,000.
+        iterations: The iterations to run, in place of a budget or as a second limit.
+        seed: Makes the run repeatable. Without one, `Result.seed` holds the one drawn.
+        options: The optimizer's options; `metaheur list NAME` shows them.
+        vectorized: Whether `objective` and the constraints take many points, one a row.
+        x0: A starting point, or rows of them.
+        constraints: Functions that are at most 0 where feasible, or SciPy's inequalities.
+        integrality: One flag a variable: whether it is a whole number.
+        direction: "minimize" or "maximize".
+        target: Ends the run after the batch in which a feasible point reaches this value.
+        timeout: Ends the run at the first evaluation that finishes after so many seconds.
+        callback: Gets a `Progress` after each batch, and may return True to end the run.
+        progress: Whether to show a progress bar; None shows it on a terminal only.
+        keep_points: Whether the result holds every point and value.
+        workers: A count of processes (-1 for all cores), an `Executor`, or a Dask client or address.
+        storage: The path of a registry, which keeps the run as it goes.
+        name: The run's name there. The same call then resumes it, or returns it if finished.
+        accept_changed_objective: Whether to resume although the objective has changed.
+    """
+    began = perf_counter()
+    problem = _problem(objective, bounds, vectorized, constraints, integrality)
+    plan = plan_run(
+        problem,
+        optimizer,
+        options,
+        budget=budget,
+        iterations=iterations,
+        seed=seed,
+        x0=x0,
+        target=target,
+        direction=direction,
+    )
+    loop = Loop(Objective(problem), callbacks=_callbacks(callback))
+    if timeout is not None and timeout != math.inf:
+        loop.deadline = began + real_number("timeout", timeout, low=0)
+    if name is not None and storage is None:
+        raise InputError('A named run needs a registry: pass storage="runs.db" as well.')
+
+    with contextlib.ExitStack() as stack:
+        stored = None
+        if storage is not None:  # Imported late, like the workers: most runs need neither.
+            from metaheur.storage.registry import Registry
+            from metaheur.workflows.resuming import StoredMinimization
+
+            registry = stack.enter_context(Registry(storage))
+            stored = StoredMinimization(registry, name, problem, plan, seed is not None)
+            plan = stored.plan
+        if workers is not None:
+            from metaheur.engine.workers import SpreadObjective, open_executor
+
+            if executor := stack.enter_context(open_executor(workers)):
+                loop.workers = SpreadObjective(loop.objective, executor)
+        if problem.noise:
+            loop.noise = Noise(problem.noise, plan.seed)
+        keeper = PointKeeper(plan)
+        if keep_points:
+            loop.listeners = [keeper]
+        if progress is not False:
+            display = ProgressDisplay(plan, progress)
+            if not stack.enter_context(display.bar).disable:
+                loop.listeners = [*loop.listeners, display]
+
+        if stored is not None:
+            return keeper.attach(stored.complete(loop, accept_changed_objective, keep_points))
+        run = Run(plan)
+        loop.drive(run)
+        return keeper.attach(run.result())
+
+
+def _problem(
+    objective: Any, bounds: Any, vectorized: bool, constraints: Any, integrality: Any
+) -> Problem:
+    if not isinstance(objective, Problem):
+        return Problem(objective, bounds, vectorized, constraints, integrality)
+    if bounds is not None or constraints or integrality is not None:
+        raise InputError(
+            "A Problem brings its own bounds, constraints and integrality: leave them out, "
+            "or change them with dataclasses.replace(problem, ...)."
+        )
+    return objective
+
+
+def _callbacks(given: Any) -> list[Callback]:
+    listed = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+    for callback in listed:
+        if not callable(callback):
+            raise InputError(f"callback must be a function, not {callback!r}.")
+    return listed

@@ -1,0 +1,214 @@
+"""The runs in a registry: finding, saving and deleting them, and claiming one to write."""
+
+import contextlib
+import datetime
+import functools
+import json
+import platform
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any, Self
+
+import numpy as np
+
+from metaheur.contracts.errors import InputError, RegistryError, unknown_name
+from metaheur.engine.result import History, Result
+from metaheur.plugins.discovery import installed
+from metaheur.storage.database import Database, Storage
+from metaheur.storage.ownership import forget_owner, live_process, new_owner
+
+_COLUMNS = "id, name, kind, state, created, updated, revision, nfev, owner"
+_JSON_COLUMNS = "settings, versions, result, details"
+#: A writer that only stores a trial lets go within this time.
+_CLAIM_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A row of the registry.
+
+    Attributes:
+        kind: "minimize", "study", or the workflow that saved a finished run.
+        state: "running", "finished", "stopped", "interrupted" or "failed".
+        settings: The optimizer, options, seed and all else that decides the search.
+        result: The best point so far, as plain data.
+        details: What the run's kind needs in order to go on.
+    """
+
+    id: int
+    name: str
+    kind: str
+    state: str
+    created: str
+    updated: str
+    revision: int
+    nfev: int
+    writer: int | None
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    result: dict[str, Any] | None
+    details: dict[str, Any]
+
+
+class Registry:
+    """An open registry; use it in a `with` block. With `create=False` the file must exist."""
+
+    def __init__(self, storage: Storage, create: bool = True) -> None:
+        self.database = Database(storage, create)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def runs(self) -> list[StoredRun]:
+        """Every run, oldest first."""
+        return self._select("ORDER BY id")
+
+    def find(self, name: str) -> StoredRun | None:
+        if not isinstance(name, str) or not name:
+            raise InputError(f"A run's name must be text, not {name!r}.")
+        return next(iter(self._select("WHERE name = ?", name)), None)
+
+    def get(self, name: str) -> StoredRun:
+        if (run := self.find(name)) is None:
+            raise unknown_name("run", name, [run.name for run in self.runs()])
+        return run
+
+    def result(self, run: StoredRun) -> Result:
+        """The result of a run that has finished."""
+        assert run.result is not None
+        with self.database.transaction(write=False) as sql:
+            (blob,) = sql.execute("SELECT history FROM runs WHERE id = ?", [run.id]).fetchone()
+        nfev, fun = np.frombuffer(blob, "<f8").reshape(2, -1)
+        fields = {**run.result, "x": np.array(run.result["x"]), "from_storage": True}
+        del fields["feasible"]
+        return Result(**fields | {"name": run.name}, history=History(nfev.astype(int), fun.copy()))
+
+    def add(self, name: str, kind: str, settings: Mapping[str, Any], **columns: Any) -> StoredRun:
+        """Start a run under a name that is free."""
+        with self.database.transaction() as sql:
+            cursor = sql.execute(
+                "INSERT INTO runs (name, kind, state, settings, versions, created, updated) "
+                "VALUES (?, ?, 'stopped', ?, ?, ?, ?)",
+                [name, kind, to_text(settings), to_text(package_versions()), _now(), _now()],
+            )
+            _update(sql, cursor.lastrowid, columns)
+            return self.get(name)
+
+    def save_finished(
+        self, kind: str, runs: Iterable[tuple[str, Mapping[str, Any], Result]]
+    ) -> None:
+        """Store (name, settings, result) triples at once. A name that is taken keeps its run."""
+        with self.database.transaction():
+            for name, settings, result in runs:
+                if self.find(name) is None:
+                    self.add(name, kind, settings, state="finished", **result_columns(result))
+
+    def delete(self, name: str) -> None:
+        with self.database.transaction() as sql:
+            run = self.get(name)
+            if run.writer is not None:
+                raise _in_use(run)
+            sql.execute("DELETE FROM runs WHERE id = ?", [run.id])
+
+    def claim(self, name: str) -> "Claim":
+        """Become the one writer of a run."""
+        deadline = time.monotonic() + _CLAIM_SECONDS
+        while True:
+            with self.database.transaction() as sql:
+                run = self.get(name)
+                if run.writer is None:
+                    owner = new_owner()
+                    sql.execute(
+                        "UPDATE runs SET owner = ?, state = 'running' WHERE id = ?", [owner, run.id]
+                    )
+                    return Claim(self.database, run, owner)
+            if time.monotonic() > deadline:
+                raise _in_use(run)
+            time.sleep(0.05)
+
+    def _select(self, clause: str, *arguments: Any) -> list[StoredRun]:
+        with self.database.transaction(write=False) as sql:
+            query = f"SELECT {_COLUMNS}, {_JSON_COLUMNS} FROM runs {clause}"
+            return [_stored_run(*row) for row in sql.execute(query, arguments)]
+
+
+class Claim:
+    """The right to write one run. Every write checks that it still holds."""
+
+    def __init__(self, database: Database, run: StoredRun, owner: str) -> None:
+        self.run = run
+        self.revision = run.revision
+        self._database = database
+        self._owner = owner
+
+    @contextlib.contextmanager
+    def writing(self, **columns: Any) -> Iterator[sqlite3.Connection]:
+        """A transaction that also sets `columns`. Giving a `state` lets go of the run."""
+        with self._database.transaction() as sql:
+            query = "SELECT revision FROM runs WHERE id = ? AND owner = ?"
+            held = sql.execute(query, [self.run.id, self._owner]).fetchone()
+            if held is None:
+                raise RegistryError(
+                    f"Another process has taken over the run {self.run.name!r}, so this one stops."
+                )
+            yield sql
+            released = {"owner": None} if "state" in columns else {}
+            changes = {**columns, **released, "revision": held[0] + 1, "updated": _now()}
+            _update(sql, self.run.id, changes)
+        self.revision = held[0] + 1
+
+    def abandon(self) -> None:
+        """Let go of the run after a write has failed, as on a full disk."""
+        forget_owner(self._owner)
+
+
+def result_columns(result: Result) -> dict[str, Any]:
+    history = np.array([result.history.nfev, result.history.fun], "<f8").tobytes()
+    return {"nfev": result.nfev, "result": result.to_dict(), "history": history}
+
+
+def to_text(data: Any) -> str:
+    """JSON, with NumPy's numbers and arrays as plain ones, and anything else as its repr."""
+    return json.dumps(data, default=lambda x: x.tolist() if hasattr(x, "tolist") else repr(x))
+
+
+@functools.cache
+def package_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    versions |= {name: metadata.version(name) for name in ("numpy", "scipy", "numba")}
+    return versions | {dist.name: dist.version for dist in installed().distributions.values()}
+
+
+def _update(sql: sqlite3.Connection, run_id: int | None, columns: Mapping[str, Any]) -> None:
+    if columns:
+        values = [to_text(v) if isinstance(v, dict) else v for v in columns.values()]
+        assignments = ", ".join(f"{column} = ?" for column in columns)
+        sql.execute(f"UPDATE runs SET {assignments} WHERE id = ?", [*values, run_id])
+
+
+def _stored_run(run_id: int, name: str, kind: str, state: str, *rest: Any) -> StoredRun:
+    created, updated, revision, nfev, owner, *documents = rest
+    writer = live_process(owner)
+    state = "interrupted" if state == "running" and writer is None else state
+    settings, versions, result, details = (json.loads(text or "null") for text in documents)
+    return StoredRun(
+        run_id, name, kind, state, created, updated, revision, nfev, writer,
+        settings, versions, result, details,
+    )  # fmt: skip
+
+
+def _in_use(run: StoredRun) -> RegistryError:
+    return RegistryError(
+        f"The run {run.name!r} is in use by process {run.writer}. A run has one writer: wait for "
+        "it, or use another name. To work in parallel, pass workers= or n_jobs=."
+    )
+
+
+def _now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")

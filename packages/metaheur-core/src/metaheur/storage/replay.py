@@ -1,0 +1,47 @@
+"""Brings a run back to where it stopped, by telling its optimizer the stored outcomes."""
+
+from collections.abc import Iterator, Sequence
+
+from metaheur.contracts.optimizer import Array
+from metaheur.engine.loop import Listener, tell_pieces
+from metaheur.engine.objective import Piece
+from metaheur.engine.run import Run
+from metaheur.storage.journal import Chunk, checksum
+
+
+class Diverged(Exception):
+    """The optimizer no longer proposes the points that were stored."""
+
+
+def replay(
+    run: Run, chunks: Iterator[Chunk], listeners: Sequence[Listener] = ()
+) -> tuple[Array, list[Piece]] | None:
+    """Tell `run` every whole batch that is stored.
+
+    Returns the batch that it then awaits, with the pieces of it that are stored; None if it ended.
+    """
+    chunk, crc = next(chunks, None), 0
+    while (points := run.ask()) is not None:
+        start, end = run.nfev, run.nfev + len(points)
+        pieces: list[Piece] = []
+        while chunk is not None and chunk.first < end:
+            first, last = max(chunk.first, start), min(chunk.end, end)
+            proposed = run.proposed[first - start : last - start]
+            outcomes = chunk.outcomes[first - chunk.first : last - chunk.first].copy()
+            pieces.append((first - start, outcomes))
+            for listen in listeners:
+                listen(first, proposed, outcomes)
+            crc = checksum(proposed, crc)
+            if chunk.end > end:
+                break
+            if crc != chunk.checksum:
+                raise Diverged
+            chunk, crc = next(chunks, None), 0
+        if sum(len(outcomes) for _, outcomes in pieces) < len(points):
+            if chunk is not None:  # Only the last batch can have gaps.
+                raise Diverged
+            return points, pieces
+        tell_pieces(run, pieces)
+    if chunk is not None:
+        raise Diverged
+    return None

@@ -1,0 +1,52 @@
+"""The settings that decide a search, as plain data, and the differences between two of them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from metaheur.contracts.options import option_values
+from metaheur.contracts.problem import Problem
+from metaheur.engine.run import Plan
+from metaheur.storage.registry import to_text
+
+
+def plan_settings(plan: Plan, problem: Problem) -> dict[str, Any]:
+    space = plan.space
+    settings = {
+        "optimizer": plan.name,
+        "options": option_values(plan.optimizer),
+        "seed": plan.seed,
+        "direction": "minimize" if plan.sign > 0 else "maximize",
+        "budget": plan.budget,
+        "iterations": plan.iterations,
+        "target": plan.target,
+        "problem": problem.name,
+        "bounds": np.column_stack([space.low, space.high]),
+        "integrality": np.flatnonzero(space.whole),
+        "x0": plan.start,
+        "noise": problem.noise,
+    }
+    return dict(json.loads(to_text(settings)))
+
+
+def differences(stored: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:
+    """One line for each setting that differs. One that only a later release knows is no change."""
+    lines = []
+    for name, was in stored.items():
+        now = given.get(name, was)
+        if name == "options":
+            if stored["optimizer"] == given["optimizer"]:
+                lines += [f"option {line}" for line in differences(was, now)]
+        elif was != now:
+            if isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
+                index = next(i for i, old in enumerate(was) if old != now[i])
+                name, was, now = f"{name}[{index}]", was[index], now[index]
+            lines.append(f"{name}: stored {_brief(was)}, now {_brief(now)}")
+    return lines
+
+
+def _brief(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:50]}... ({len(value)} entries)"
