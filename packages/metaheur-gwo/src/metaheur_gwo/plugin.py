@@ -1,0 +1,52 @@
+"""Registers the grey wolf optimizers. It imports none of them, so discovery stays quick."""
+
+from metaheur.contracts.specs import OptimizerSpec
+from metaheur.plugins.hookspecs import hookimpl
+
+
+@hookimpl(tryfirst=True)
+def metaheur_optimizers() -> list[OptimizerSpec]:
+    return [
+        OptimizerSpec(
+            "gwo",
+            "metaheur_gwo.gwo:Gwo",
+            "Grey wolf optimizer",
+            "paper",
+            "Mirjalili, Mirjalili and Lewis 2014",
+        ),
+        OptimizerSpec(
+            "edsg-gwo",
+            "metaheur_gwo.edsg_gwo:EdsgGwo",
+            "Grey wolves with elite opposition, dynamic weights and scouts",
+            "paper",
+            "Weighted Fuzzy Production Rule Extraction Utilizing an Improved Grey Wolf Optimizer",
+        ),
+        OptimizerSpec(
+            "degwo",
+            "metaheur_gwo.degwo:Degwo",
+            "Grey wolves with a differential evolution step",
+            "paper",
+            "Zhu et al. 2015; Wang, Zhu and Li 2024",
+        ),
+        OptimizerSpec(
+            "agwo",
+            "metaheur_gwo.agwo:Agwo",
+            "Grey wolves that adapt their step, and stop when they stall",
+            "paper",
+            "Meidani et al. 2022",
+        ),
+        OptimizerSpec(
+            "oblfa-gwo",
+            "metaheur_gwo.oblfa_gwo:OblfaGwo",
+            "Grey wolves with a firefly step and opposition",
+            "reconstruction",
+            "Tang et al. 2020",
+        ),
+        OptimizerSpec(
+            "i-gwo",
+            "metaheur_gwo.i_gwo:IGwo",
+            "Grey wolves that also learn from their neighbours",
+            "paper",
+            "Nadimi-Shahraki, Taghian and Mirjalili 2021",
+        ),
+    ]
