@@ -27,9 +27,11 @@ class Search:
 
     Attributes:
         lower, upper, width: The box, read-only. Every width is positive.
+        grain: 1 for a coordinate that the loop rounds to a whole number, else 0. Its box then
+            reaches half a step past the end values.
         dimension: The number of coordinates of a point.
         rng: The only source of randomness that an optimizer may use.
-        budget: The planned number of evaluations; an estimate if the user gave `iterations` only.
+        budget: The planned number of evaluations; an estimate if the user gave `iterations`.
         start: Starting points, one a row, best first; often none.
         evaluations: The number of points evaluated so far.
         iteration: The number of iterations ended so far.
@@ -43,27 +45,27 @@ class Search:
         budget: int,
         start: Array | None = None,
         iterations: int | None = None,
-        budget_is_estimate: bool = False,
+        limit: float | None = None,
+        grain: Array | None = None,
     ) -> None:
         self.lower = _read_only(lower)
         self.upper = _read_only(upper)
         self.width = _read_only(self.upper - self.lower)
         self.dimension = len(self.lower)
+        self.grain = _read_only(np.zeros(self.dimension) if grain is None else grain)
         self.rng = rng
         self.budget = budget
         self.start = _read_only(np.empty((0, self.dimension)) if start is None else start)
         self.evaluations = 0
         self.iteration = 0
         self._iterations = iterations
-        self._budget_is_estimate = budget_is_estimate
+        self._limit = budget if limit is None else limit
 
     @property
     def progress(self) -> float:
         """The papers' t/T, from 0 to 1: the share spent of the budget or of the iterations."""
-        if self._iterations is None:
-            return self.evaluations / self.budget
-        share = self.iteration / self._iterations
-        return share if self._budget_is_estimate else max(share, self.evaluations / self.budget)
+        share = self.evaluations / self._limit
+        return share if self._iterations is None else max(share, self.iteration / self._iterations)
 
     def end_iteration(self) -> None:
         """Mark the end of an iteration."""

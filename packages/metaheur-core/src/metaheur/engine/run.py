@@ -65,10 +65,11 @@ class Run:
             space.lower,
             space.upper,
             np.random.default_rng([plan.seed, spent] if spent else plan.seed),
-            max((plan.budget or plan.planned_evaluations()) - spent, 1),
+            max(plan.planned_evaluations() - spent, 1),
             plan.start,
             plan.iterations,
-            budget_is_estimate=plan.budget is None,
+            limit=max((plan.budget or math.inf) - spent, 1),
+            grain=space.grain,
         )
         self._send = plan.optimizer.run(self.search).send
         self._told: Array | None = None

@@ -24,10 +24,11 @@ class Space:
         self.is_plain = len(self._free) == len(self.low) and not self.whole.any()
         if len(self._free):
             # Half a step more on each side gives the end values their full share.
-            margin = 0.5 * self.whole[self._free]
+            self.grain = self.whole[self._free].astype(np.float64)
+            margin = self.grain / 2
             self.lower, self.upper = self.low[self._free] - margin, self.high[self._free] + margin
         else:
-            self.lower, self.upper = np.zeros(1), np.ones(1)
+            self.lower, self.upper, self.grain = np.zeros(1), np.ones(1), np.zeros(1)
 
     def decode(self, points: Array) -> Array:
         """The optimizer's points as a new array in the user's variables."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")})
+_MAX_PARTS = 100
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,18 @@ class _Walker:
                 self._capture_named(names, vars(value))
 
     def _capture(self, name: str, value: Any) -> None:
+        """Hash an object or a dict part by part, so that a counter in it hides no other change."""
+        parts = value if type(value) is dict else None
+        if _is_users(type(value)) and not hasattr(value, "__len__"):
+            self.visit_code(type(value))
+            parts = getattr(value, "__dict__", None)
+        if parts and len(parts) <= _MAX_PARTS and all(isinstance(key, str) for key in parts):
+            for key, part in list(parts.items()):
+                self._hash_value(f"{name}.{key}", part)
+        else:
+            self._hash_value(name, value)
+
+    def _hash_value(self, name: str, value: Any) -> None:
         hasher = _Hasher(self)
         try:
             hasher.dump(value)
