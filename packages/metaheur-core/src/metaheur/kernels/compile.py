@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,3 +23,17 @@ def kernel(**settings: Any) -> Callable[[Function], Function]:
             return cast(Function, numba.njit(**settings)(function))
 
     return compile_lazily
+
+
+# Without numba's memory management, calls are cheaper and compiling is quicker.
+_LEAN = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that only reads and writes the arrays it is given: it can create none."""
+    return kernel(**_LEAN)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A small helper for kernels, compiled into each that calls it."""
+    return cast(Function, register_jitable(forceinline=True, **_LEAN)(function))

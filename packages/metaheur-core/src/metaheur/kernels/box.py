@@ -1,0 +1,26 @@
+"""The bounds as kernels take them: one array, with the lower row above the upper."""
+
+import numpy as np
+
+from metaheur.contracts.optimizer import Array, Search
+from metaheur.kernels.compile import inlined
+from metaheur.kernels.draws import Stream, uniform
+
+
+def box_of(search: Search) -> Array:
+    return np.array([search.lower, search.upper])
+
+
+@inlined
+def clip(x: float, box: Array, j: int) -> float:
+    """`x` within the bounds of coordinate `j`. NaN goes to the lower one."""
+    lower: float = box[0, j]
+    upper: float = box[1, j]
+    x = x if x > lower else lower
+    return x if x < upper else upper
+
+
+@inlined
+def anywhere(stream: Stream, box: Array, j: int) -> float:
+    """A uniform draw for coordinate `j`."""
+    return clip(box[0, j] + uniform(stream) * (box[1, j] - box[0, j]), box, j)
