@@ -23,7 +23,7 @@ class Placement:
     """The checked options of a test function."""
 
     dimension: int = option(30, low=1, high=1_000_000)
-    shift: bool | float = option(False, low=-0.15, high=0.15)
+    shift: bool | float = option(False, low=-1, high=1)
     rotate: bool = False
     instance: int = option(1, low=0)
 

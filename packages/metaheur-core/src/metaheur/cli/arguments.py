@@ -1,0 +1,72 @@
+"""The arguments that several commands share."""
+
+import argparse
+import re
+from typing import Any
+
+from metaheur.contracts.settings_text import parse_settings
+
+PROBLEM_HELP = "a name from `metaheur list`, or your own module:function; options as NAME:a=1,b=2"
+
+
+def add_problem_options(parser: argparse.ArgumentParser, shifted: bool) -> None:
+    """What `problem_options` reads. `shifted` is the default that the help states."""
+    # Before Python 3.14, argparse takes -1e3 and -5,5 for options.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    group = parser.add_argument_group("problem options")
+    group.add_argument("-d", "--dimension", type=count, metavar="D", help="number of variables")
+    group.add_argument(
+        "--shift",
+        action=argparse.BooleanOptionalAction,
+        help=f"move a test function's optimum off the centre (default: {'yes' if shifted else 'no'})",
+    )
+    group.add_argument("--rotate", action="store_const", const=True, help="rotate a test function")
+    group.add_argument(
+        "--bounds",
+        nargs="+",
+        action="extend",
+        metavar="LOW HIGH",
+        help="for your own function: one pair for all variables, or one pair each",
+    )
+    group.add_argument(
+        "--vectorized", action="store_const", const=True, help="your function takes rows of points"
+    )
+    group.add_argument(
+        "--problem-option", action="append", metavar="NAME=VALUE", help="any other; may be repeated"
+    )
+
+
+def problem_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The problem options that the user gave, for `choose_problem` or `choose_problems`."""
+    given = {
+        name: getattr(arguments, name) for name in ("dimension", "shift", "rotate", "vectorized")
+    }
+    if arguments.bounds:
+        given["bounds"] = ",".join(arguments.bounds).replace(":", ",")
+    given = {name: value for name, value in given.items() if value is not None}
+    return given | parse_settings(arguments.problem_option)
+
+
+def add_workers(parser: argparse.ArgumentParser, default: int) -> None:
+    """`--workers` and `--scheduler`; either sets `arguments.workers`, for `open_executor`."""
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument(
+        "--workers",
+        type=int,
+        default=default,
+        metavar="N",
+        help="processes to use, -1 for all cores (default: %(default)s)",
+    )
+    group.add_argument(
+        "--scheduler", dest="workers", metavar="ADDRESS", help="run on this Dask scheduler instead"
+    )
+
+
+def count(text: str) -> int:
+    """An argparse type for a whole number, which may be written as 1e5 or 100,000."""
+    try:
+        return int(re.sub(r",(?=\d{3}(,|$))", "", text))
+    except ValueError:
+        if not float(text).is_integer():
+            raise
+        return int(float(text))

@@ -1,0 +1,84 @@
+"""A user's own function as a problem, found by `module:function` or `file.py:function`."""
+
+import functools
+import importlib
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metaheur.contracts.errors import InputError, unknown_name
+from metaheur.contracts.options import real_number, whole_number
+from metaheur.contracts.problem import Problem
+
+OWN_OPTIONS = ("bounds", "dimension", "vectorized", "optimum")
+
+
+def load_own(text: str) -> Any:
+    """Import what `text` names; a module is looked for in the current folder first."""
+    where, _, attribute = text.rpartition(":")
+    folder, name = Path.cwd(), where
+    if where.endswith(".py"):
+        path = Path(where).expanduser().resolve(strict=True)
+        folder, name = path.parent, path.stem
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module(name)
+    except Exception as error:
+        raise InputError(
+            f"{where!r} cannot be imported: {type(error).__name__}: {error}"
+        ) from error
+    file = Path(getattr(module, "__file__", None) or "/")
+    if where.endswith(".py") and file.resolve() != path:
+        raise InputError(f"Rename {where}: another module is called {name!r} already.")
+    if file.is_relative_to(folder) and "site-packages" not in file.parts:
+        import cloudpickle
+
+        cloudpickle.register_pickle_by_value(module)  # A Dask worker does not have this folder.
+    try:
+        return functools.reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        functions = [key for key, value in vars(module).items() if callable(value)]
+        raise unknown_name(f"function in {where}", attribute, functions) from None
+
+
+def own_problem(source: Any, options: Mapping[str, Any]) -> Problem:
+    """The problem for a function and `OWN_OPTIONS`. A `Problem` is complete as it is."""
+    if isinstance(source, Problem):
+        if options:
+            raise InputError(f"A Problem is complete: it takes no option {min(options)!r}.")
+        return source
+    if not callable(source):
+        raise InputError(f"A problem must be a name, a function or a Problem, not {source!r:.200}.")
+    for name in options.keys() - set(OWN_OPTIONS):
+        raise unknown_name("option of your own function", name, OWN_OPTIONS)
+    optimum = options.get("optimum")
+    return Problem(
+        source,
+        _bounds(options.get("bounds"), options.get("dimension")),
+        vectorized=bool(options.get("vectorized")),
+        optimum=None if optimum is None else real_number("optimum", optimum),
+    )
+
+
+def _bounds(bounds: Any, dimension: Any) -> Any:
+    if bounds is None:
+        raise InputError("Your own function needs bounds, such as --bounds -5 5 --dimension 3.")
+    if hasattr(bounds, "lb"):
+        return bounds
+    try:
+        numbers = np.array(bounds.split(",") if isinstance(bounds, str) else bounds, dtype=float)
+        pairs = numbers.reshape(-1, 2) if numbers.ndim == 1 else numbers.reshape(len(numbers), 2)
+    except (TypeError, ValueError):
+        raise InputError(f"bounds must be (low, high) pairs, not {bounds!r:.200}.") from None
+    if len(pairs) > 1 or (dimension is None and numbers.ndim == 2):
+        if dimension not in (None, len(pairs)):
+            raise InputError(f"There are {len(pairs)} pairs of bounds, but dimension={dimension}.")
+        return pairs
+    if dimension is None:
+        raise InputError("One pair of bounds serves every variable: give the dimension as well.")
+    return np.tile(pairs, (whole_number("dimension", dimension, 1, 1_000_000), 1))
