@@ -26,4 +26,21 @@ from .plugins.lookup import list_optimizers as list_optimizers
 from .plugins.lookup import list_problems as list_problems
 from .workflows.minimize import minimize as minimize
 
+from . import distributions as distributions
+from . import exceptions as exceptions
+from . import logging as logging
+from . import samplers as samplers
+from . import study as study
+from . import trial as trial
+from .contracts.errors import NotSupportedError as NotSupportedError
+from .workflows.study.create import create_study as create_study
+from .workflows.study.create import create_trial as create_trial
+from .workflows.study.create import delete_study as delete_study
+from .workflows.study.create import get_all_study_names as get_all_study_names
+from .workflows.study.create import load_study as load_study
+from .workflows.study.optuna_sampler import OptunaSampler as OptunaSampler
+from .workflows.study.study import Study as Study
+from .workflows.study.trial import Trial as Trial
+from .workflows.study.trial import TrialPruned as TrialPruned
+
 __version__: str

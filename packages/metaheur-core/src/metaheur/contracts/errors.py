@@ -30,6 +30,10 @@ class MissingExtraError(MetaheurError, ImportError):
     """An optional dependency is not installed."""
 
 
+class NotSupportedError(MetaheurError, NotImplementedError):
+    """A part of Optuna that studies lack."""
+
+
 class MetaheurWarning(UserWarning):
     """Something that the user should know, and that stops nothing."""
 

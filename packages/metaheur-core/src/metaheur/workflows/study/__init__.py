@@ -1,0 +1,1 @@
+"""Studies in the style of Optuna, on the same runs as `minimize`."""
