@@ -1,0 +1,65 @@
+"""What every file format is turned into: blocks of cells, all of them text."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fuzzyrule.tables.options import MAX_COLUMNS
+from metaheur.contracts.errors import InputError
+
+
+@dataclasses.dataclass
+class Block:
+    """Some rows of a file: one Arrow string array a column, with "" for an empty cell."""
+
+    row_numbers: NDArray[np.int64]
+    columns: list[pa.Array]
+
+    @classmethod
+    def of_columns(cls, columns: list[pa.Array], first_row: int) -> "Block":
+        return cls(np.arange(first_row, first_row + len(columns[0])), columns)
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[str]], first_row: int) -> "Block":
+        check_width(max(map(len, rows)))
+        columns = list(itertools.zip_longest(*rows, fillvalue="")) or [("",) * len(rows)]
+        return cls.of_columns([pa.array(column, pa.string()) for column in columns], first_row)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def where(self, keep: NDArray[np.bool_]) -> "Block":
+        if keep.all():
+            return self
+        mask = pa.array(keep)
+        return Block(self.row_numbers[keep], [column.filter(mask) for column in self.columns])
+
+    def head(self, count: int) -> list[tuple[str, ...]]:
+        return list(zip(*(column[:count].to_pylist() for column in self.columns), strict=True))
+
+
+@dataclasses.dataclass
+class Grid:
+    """A file's cells, and what its format says about them."""
+
+    blocks: Iterator[Block]
+    #: The column names, where the format stores them apart from the rows.
+    names: list[str] | None = None
+    #: The columns that the format declares to be categories.
+    categories: frozenset[str] = frozenset()
+    #: Of a text file. Other formats write their own numbers with a decimal point.
+    separator: str | None = None
+    #: In a typed file an empty row is a case with nothing known, not a gap in the layout.
+    keeps_empty_rows: bool = False
+    #: Exact or estimated, and known before the rows are read.
+    cell_count: float = 0
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+
+def check_width(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(f"The table has {count:,} columns. The limit is {MAX_COLUMNS:,}.")

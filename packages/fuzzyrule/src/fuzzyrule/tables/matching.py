@@ -1,0 +1,95 @@
+"""Reads a new table for a model, whose own columns and categories say what each cell means."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from fuzzyrule.model.terms import Categories, Feature
+from fuzzyrule.tables.categories import as_categories, blank_keys
+from fuzzyrule.tables.grid import Block
+from fuzzyrule.tables.numbers import NumberReader
+from fuzzyrule.tables.options import ReadOptions
+from fuzzyrule.tables.sheet import Sheet
+from fuzzyrule.tables.words import DOUBTFUL, find_column, listing, tidy, value_key
+from metaheur.contracts.errors import InputError
+
+_MOST_UNSEEN = 100
+
+
+class Vocabulary:
+    """The categories that a model knows, found under any spelling."""
+
+    def __init__(self, known: Iterable[str], options: ReadOptions) -> None:
+        self.known = {text: text for text in known}
+        self.keep_case = options.keep_case
+        self.by_key = {value_key(text, self.keep_case): text for text in reversed(self.known)}
+        self.blanks = blank_keys(options)
+        self.declared_missing = {value_key(text) for text in options.missing}
+        #: Some of the values that are neither known nor missing.
+        self.unseen: dict[str, None] = {}
+
+    def meaning(self, text: str) -> str | None:
+        key = value_key(text, self.keep_case)
+        if key.casefold() in self.declared_missing:
+            return None
+        known = self.known.get(text) or self.by_key.get(key)
+        if known is not None or key.casefold() in self.blanks | DOUBTFUL:
+            return known
+        if len(self.unseen) < _MOST_UNSEEN:
+            self.unseen[text] = None
+        return tidy(text)
+
+
+class ModelReader:
+    """Streams a table's rows with the values of `features`, whose columns are found by name."""
+
+    def __init__(
+        self, source: str | os.PathLike[str], features: Sequence[Feature], options: ReadOptions
+    ) -> None:
+        self.options = options
+        self.sheet = Sheet(source, options, [feature.name for feature in features])
+        self.names = self.sheet.names
+        found = {feature.name: find_column(feature.name, self.names) for feature in features}
+        self.positions = {name: at for name, at in found.items() if at is not None}
+        absent = [name for name in found if name not in self.positions]
+        if absent:
+            raise InputError(
+                f"{source} lacks columns that the model needs: {listing(absent, 20)}. Its columns "
+                f"are {listing(self.names, 20)}. Add a column with empty cells if nothing is known."
+            )
+        self.vocabularies = {
+            feature.name: Vocabulary(known_values(feature), options)
+            for feature in features
+            if feature.kind == "category"
+        }
+
+    def __iter__(self) -> Iterator[tuple[Block, pd.DataFrame]]:
+        numbers = None
+        for block in self.sheet.blocks():
+            if numbers is None:
+                numbers = NumberReader(self.names, block, self.sheet.grid.separator, self.options)
+            columns: dict[str, Any] = {}
+            for name, position in self.positions.items():
+                if name in self.vocabularies:
+                    meaning = self.vocabularies[name].meaning
+                    columns[name] = as_categories(block.columns[position], meaning)
+                else:
+                    columns[name] = numbers.read(block, position)
+            yield block, pd.DataFrame(columns, index=block.row_numbers, copy=False)
+
+    def notes(self) -> list[str]:
+        """What was skipped or not known, once the rows are read."""
+        return self.sheet.notes + [
+            f"In {name!r}, the model does not know {listing(vocabulary.unseen)}: such a value "
+            "matches none of its categories."
+            for name, vocabulary in self.vocabularies.items()
+            if vocabulary.unseen
+        ]
+
+
+def known_values(feature: Feature) -> list[str]:
+    """Every category that the model names for `feature`."""
+    listed = [term.values for term in feature.terms if isinstance(term, Categories)]
+    return sorted(set(feature.categories).union(*listed))

@@ -1,0 +1,37 @@
+"""The choices that settle what a file leaves open, and the size limits."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Literal
+
+MAX_COLUMNS = 10_000
+#: Workbooks are read whole, so their limit holds for every command.
+MAX_WORKBOOK_BYTES = 100_000_000
+#: These two hold for a table to learn from. Prediction streams, and has no limit on rows.
+MAX_BYTES = 2_000_000_000
+MAX_CELLS = 100_000_000
+MAX_CLASSES = 100
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadOptions:
+    """How to read a table. Each field is also a command-line option."""
+
+    #: A sheet's name, or its position from 1.
+    sheet: str | None = None
+    #: The row of column names, counted from 1.
+    header_row: int | None = None
+    no_header: bool = False
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    #: More spellings of a missing value.
+    missing: Sequence[str] = ()
+    #: Text among numbers: take the number in it ("<5" is 5), or take it as missing.
+    stray: Literal["number", "missing"] | None = None
+    #: Tell "Aa" from "AA".
+    keep_case: bool = False
+    #: Columns to leave out, and columns to read as numbers or as categories whatever they hold.
+    drop: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    categories: Sequence[str] = ()

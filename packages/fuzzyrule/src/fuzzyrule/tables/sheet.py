@@ -1,0 +1,109 @@
+"""The table among a file's cells, without its titles, empty rows and totals."""
+
+import itertools
+import os
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fuzzyrule.tables.formats import open_grid
+from fuzzyrule.tables.grid import Block
+from fuzzyrule.tables.header import find_header, header_width
+from fuzzyrule.tables.options import ReadOptions
+from fuzzyrule.tables.words import tidy, value_key
+from metaheur.contracts.errors import InputError
+
+_HEAD_ROWS = 100
+_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\u5408\u8ba1|\u603b\u8ba1")
+
+
+class Sheet:
+    """A table's column names, and its rows of trimmed text, block by block."""
+
+    def __init__(
+        self, source: str | os.PathLike[str], options: ReadOptions, expected: Collection[str] = ()
+    ) -> None:
+        self.grid = open_grid(source, options, expected)
+        self.notes = self.grid.notes
+        blocks = map(self._drop_empty_rows, map(_trimmed, self.grid.blocks))
+        self._blocks = filter(len, blocks)
+        self._first = next(self._blocks, None)
+        if self._first is None and self.grid.names is None:
+            raise InputError(f"{source} is empty.")
+        self.header = self.grid.names or self._take_header(options, expected)
+        self.names = [tidy(cell) or f"column {at}" for at, cell in enumerate(self.header, 1)]
+
+    def blocks(self) -> Iterator[Block]:
+        """The data rows, with one column for each name. They can be read once."""
+        held, self._first = self._first, None
+        for block in self._blocks:
+            if held:
+                yield self._aligned(held)
+            held = block
+        if held and (last := self._drop_total(held)):
+            yield self._aligned(last)
+
+    def _drop_empty_rows(self, block: Block) -> Block:
+        if self.grid.keeps_empty_rows:
+            return block
+        return block.where(~_rows_equal_to(block, itertools.repeat("")))
+
+    def _take_header(self, options: ReadOptions, expected: Collection[str]) -> list[str]:
+        block = self._first
+        assert block is not None
+        head = block.head(max(20, min(_HEAD_ROWS, 20_000 // len(block.columns))))
+        position, first_data = find_header(head, block.row_numbers.tolist(), options, expected)
+        skipped = [str(block.row_numbers[at]) for at in range(first_data) if at != position]
+        if skipped:
+            self.notes.append(f"Skipped as a title or units: row {', '.join(skipped)}.")
+        self._first = block.where(np.arange(len(block)) >= first_data)
+        if position is None:
+            return [""] * len(block.columns)
+        return list(
+            head[position][: header_width(head[position:]) if self.grid.separator else None]
+        )
+
+    def _aligned(self, block: Block) -> Block:
+        width = len(self.names)
+        overflow = Block(block.row_numbers, block.columns[width:])
+        too_long = block.row_numbers[~_rows_equal_to(overflow, itertools.repeat(""))]
+        if len(too_long):
+            raise InputError(
+                f"Row {too_long[0]} has more cells than the {width} of the header. Put quotes "
+                "around a value that holds the separator, or use --separator or --header-row."
+            )
+        padding = [pa.repeat("", len(block))] * (width - len(block.columns))
+        block = Block(block.row_numbers, block.columns[:width] + padding)
+        if self.grid.names is None:  # Files joined end to end repeat their header.
+            block = block.where(~_rows_equal_to(block, iter(self.header)))
+        return block
+
+    def _drop_total(self, block: Block) -> Block:
+        cells = [column[-1].as_py() for column in block.columns]
+        position = next((at for at, cell in enumerate(cells) if cell), 0)
+        word, column = cells[position], block.columns[position]
+        if (
+            len(block) > 1
+            and _TOTAL.fullmatch(value_key(word).rstrip(":"))
+            and pc.index(column, word).as_py() == len(block) - 1
+        ):
+            self.notes.append(f"Skipped row {block.row_numbers[-1]}, which starts with {word!r}.")
+            return block.where(np.arange(len(block)) < len(block) - 1)
+        return block
+
+
+def _trimmed(block: Block) -> Block:
+    return Block(block.row_numbers, [pc.utf8_trim_whitespace(column) for column in block.columns])
+
+
+def _rows_equal_to(block: Block, cells: Iterator[str]) -> NDArray[np.bool_]:
+    equal = np.ones(len(block), dtype=bool)
+    for column, cell in zip(block.columns, cells, strict=False):
+        equal &= pc.equal(column, cell).to_numpy(zero_copy_only=False)
+        if not equal.any():
+            break
+    return equal

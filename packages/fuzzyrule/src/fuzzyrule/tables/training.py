@@ -1,0 +1,248 @@
+"""Reads a table to learn from: the class of each row, and the columns that may explain it."""
+
+import collections
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fuzzyrule.tables import categories, kinds
+from fuzzyrule.tables.grid import Block
+from fuzzyrule.tables.header import UNNAMED
+from fuzzyrule.tables.numbers import Floats, NumberReader
+from fuzzyrule.tables.options import MAX_BYTES, MAX_CELLS, MAX_CLASSES, ReadOptions
+from fuzzyrule.tables.sheet import Sheet
+from fuzzyrule.tables.words import (
+    DOUBTFUL,
+    counted,
+    find_column,
+    listing,
+    require_column,
+    value_key,
+)
+from metaheur.contracts.errors import InputError
+
+
+@dataclasses.dataclass
+class Table:
+    """The rows that have a class. `features` holds floats and pandas categories."""
+
+    name: str
+    target: str
+    features: pd.DataFrame
+    labels: pd.Series
+    #: Where an id repeats, a number for each id: such rows must be held out together.
+    groups: NDArray[np.intp] | None = None
+    #: What was read, assumed and left out, in sentences.
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+
+def read_table(source: str | os.PathLike[str], target: str | None = None, **options: Any) -> Table:
+    """Read a file, "pima" or "breast-cancer". The class is in `target`, or in the last column.
+
+    `options` are the fields of `ReadOptions`.
+    """
+    settings = ReadOptions(**options)
+    path = Path(source).expanduser()
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise InputError(
+            f"{path.name} is past the limit of {MAX_BYTES // 10**9} GB for a table to learn from. "
+            "Learn from a sample of its rows."
+        )
+    sheet = Sheet(source, settings)
+    return _Reading(sheet, _all_rows(sheet, path.name), settings).table(path.name, target)
+
+
+def _all_rows(sheet: Sheet, name: str) -> Block:
+    def check_size(cells: float) -> None:
+        if cells > MAX_CELLS:
+            raise InputError(
+                f"{name} is past the limit of {MAX_CELLS:,} cells for a table to learn from. "
+                "Learn from a sample of its rows."
+            )
+
+    check_size(sheet.grid.cell_count)
+    blocks, cells = [], 0
+    for block in sheet.blocks():
+        blocks.append(block)
+        cells += len(block) * len(block.columns)
+        check_size(cells)
+    if not cells:
+        raise InputError(f"{name} has no rows below its header.")
+    # Column by column, so that the text is never held twice.
+    columns = [pa.concat_arrays([block.columns.pop() for block in blocks]) for _ in sheet.names]
+    return Block(np.concatenate([block.row_numbers for block in blocks]), columns[::-1])
+
+
+class _Reading:
+    def __init__(self, sheet: Sheet, block: Block, options: ReadOptions) -> None:
+        self.sheet, self.names, self.block, self.options = sheet, sheet.names, block, options
+        self.numbers = NumberReader(self.names, block, sheet.grid.separator, options)
+        self.filled = [at for at, column in enumerate(block.columns) if _has_text(column)]
+        self.blanks = categories.blank_keys(options)
+        self.notes: list[str] = []
+        self.chosen: dict[int, str] = {
+            at: "categories" for at, name in enumerate(self.names) if name in sheet.grid.categories
+        }
+        for option in ("numbers", "categories", "drop"):
+            for wanted in getattr(options, option):
+                self.chosen[require_column(wanted, self.names, f"--{option}")] = option
+
+    def table(self, name: str, target: str | None) -> Table:
+        usable = [at for at in self.filled if self.chosen.get(at) != "drop"]
+        if len(usable) < 2:
+            raise InputError(
+                f"{name} needs a column of classes and at least one other, but has only "
+                f"{listing(self.names[at] for at in usable) or 'empty ones'}. If its columns were "
+                "not told apart, use --separator."
+            )
+        target_at = usable[-1] if target is None else require_column(target, self.names, "--target")
+        labels = self._read_labels(target_at)
+        columns, left_out = self._read_features(target_at)
+        reasons = [
+            f"{listing(self.names[at] for at in ats)} ({why})" for why, ats in left_out.items()
+        ]
+        if reasons:
+            self.notes.insert(0, f"Left out {'; '.join(reasons)}.")
+        if "dates" in left_out:
+            self.notes.insert(1, "To use a date, add a column such as an age or a length of stay.")
+        if not columns:
+            raise InputError(
+                f"No column is left to learn from. {self.notes[0]} To use one regardless, name it "
+                "with --numbers or --categories."
+            )
+        features = pd.DataFrame(columns, copy=False)
+        groups = self._groups(left_out.get("an id", []))
+        notes = [_summary(features), _class_counts(labels), *self.sheet.notes, *self.notes]
+        return Table(name, self.names[target_at], features, labels, groups, notes)
+
+    def _read_labels(self, position: int) -> pd.Series:
+        """Read the classes, and leave only the rows that have one."""
+        name, column = self.names[position], self.block.columns[position]
+        advice = "Name the column that holds the class with --target."
+        if len(column.unique()) > 10 * MAX_CLASSES:
+            raise InputError(f"{name!r} has too many different values to be the class. {advice}")
+        labels = self._read_categories(position, is_label=True)
+        is_labelled = labels.codes >= 0
+        if not is_labelled.all():
+            rows = self.block.row_numbers[~is_labelled]
+            self.notes.append(
+                f"Left out {counted(len(rows), 'row')} with no {name!r} (the first is row {rows[0]})."
+            )
+            self.block, labels = self.block.where(is_labelled), labels[is_labelled]
+        found = labels.categories
+        if len(found) < 2:
+            held = f"only one class, {found[0]!r}" if len(found) else "no values"
+            raise InputError(f"{name!r} has {held}, and rules need two classes or more. {advice}")
+        is_measured = len(found) > 12 and found.str.fullmatch(r"-?\d*[.,]\d+").any()
+        if is_measured or len(found) > min(MAX_CLASSES, max(10, len(labels) / 2)):
+            raise InputError(
+                f"{name!r} has {len(found):,} different values, such as {listing(found[:3])}, so "
+                f"it looks like an id or a continuous measurement, not a class. {advice}"
+            )
+        if found.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
+            return pd.Series(found.astype(np.int64)[labels.codes], name=name)
+        return pd.Series(labels, name=name).astype(object)
+
+    def _read_features(self, target: int) -> tuple[dict[str, Any], dict[str, list[int]]]:
+        columns: dict[int, Any] = {}
+        left_out = collections.defaultdict(list)
+        for at, name in enumerate(self.names):
+            if at == target or (at not in self.filled and UNNAMED.fullmatch(name)):
+                continue
+            kind, values = (self.chosen[at], None) if at in self.chosen else self._guess(at)
+            if kind == "numbers" and values is None:
+                advice = "If the column holds no measurement, name it with --categories or --drop."
+                values = self.numbers.read(self.block, at, advice)
+            if kind in ("numbers", "categories"):
+                columns[at] = values
+            else:
+                left_out["as asked" if kind == "drop" else kind].append(at)
+            if values is not None:
+                self.block.columns[at] = pa.nulls(len(self.block))  # Frees the text.
+        for name, count in collections.Counter(self.names[at] for at in [*columns, target]).items():
+            if count > 1:
+                find_column(name, self.names)  # Refuses the repeated name.
+        # Categories come last: the number columns show how this file writes a missing value.
+        return {
+            self.names[at]: self._read_categories(at) if values is None else values
+            for at, values in columns.items()
+        }, left_out
+
+    def _guess(self, position: int) -> tuple[str, Floats | None]:
+        """A column's kind, and its values if they are all numbers."""
+        name, column = self.names[position], self.block.columns[position]
+        if kinds.is_padded_code(column[:200].to_pylist()):
+            return "an id", None
+        values, strays = self.numbers.attempt(self.block, position)
+        is_number = ~np.isnan(values)
+        words = {}
+        if strays or not is_number.any():
+            counts = categories.text_counts(column.filter(pa.array(~is_number)))
+            # "None" and "unknown" are missing only among numbers.
+            missing = self.numbers.missing if is_number.any() else self.blanks | DOUBTFUL
+            words = {text: count for text, count in counts.items() if text.lower() not in missing}
+        kind = kinds.kind_of(name, position == self.filled[0], values[is_number], words)
+        return kind, values if kind == "numbers" and not strays else None
+
+    def _read_categories(self, position: int, is_label: bool = False) -> pd.Categorical:
+        name, column = self.names[position], self.block.columns[position]
+        counts = categories.text_counts(column)
+        missing = self.blanks
+        if name not in self.sheet.grid.categories:
+            missing |= categories.missing_doubtfuls(counts, self.numbers.markers, is_label)
+        meanings = categories.usual_spellings(counts, missing, self.options.keep_case)
+        joined = [text for text, to in meanings.items() if to and to != text and to in counts]
+        if joined:
+            more = f", and joined {len(joined) - 1:,} more spellings" if len(joined) > 1 else ""
+            self.notes.append(f"In {name!r}, read {joined[0]!r} as {meanings[joined[0]]!r}{more}.")
+        for text, meaning in meanings.items():
+            if meaning and value_key(text) in DOUBTFUL:
+                self.notes.append(
+                    f"In {name!r}, kept {text!r} as a category. If it is missing, add --missing {text}."
+                )
+        return categories.as_categories(column, meanings.__getitem__)
+
+    def _groups(self, id_positions: list[int]) -> NDArray[np.intp] | None:
+        """The rows' ids, from the id column that repeats most."""
+        best = None
+        for at in id_positions:
+            cells = self.block.columns[at].to_numpy(zero_copy_only=False)
+            groups = pd.factorize(cells)[0]
+            unknown = np.flatnonzero(np.isin(cells, ["", "?", "NA"]))
+            groups[unknown] = len(groups) + unknown
+            count = len(np.unique(groups))
+            if count < len(groups) and (best is None or count < best[0]):
+                best = count, at, groups
+        if best is None:
+            return None
+        self.notes.append(f"Rows with the same {self.names[best[1]]!r} are held out together.")
+        return np.asarray(best[2])
+
+
+def _has_text(column: pa.Array) -> bool:
+    return bool(pc.any(pc.not_equal(column, "")).as_py())
+
+
+def _summary(features: pd.DataFrame) -> str:
+    texts = [name for name in features if isinstance(features[name].dtype, pd.CategoricalDtype)]
+    gaps = sum(int(features[name].isna().sum()) for name in features)
+    kinds_read = f"{features.shape[1] - len(texts):,} of numbers"
+    if texts:
+        kinds_read += f", {len(texts):,} of categories ({listing(texts)})"
+    if gaps:
+        kinds_read += f", with {counted(gaps, 'missing value')}"
+    size = f"{counted(len(features), 'row')} and {counted(features.shape[1], 'column')}"
+    return f"Read {size} to learn from: {kinds_read}."
+
+
+def _class_counts(labels: pd.Series) -> str:
+    counts = labels.value_counts().sort_index()
+    listed = ", ".join(f"{label} ({count:,})" for label, count in counts.items())
+    return f"The class is {labels.name!r}: {listed}."
