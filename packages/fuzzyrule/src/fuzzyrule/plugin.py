@@ -1,7 +1,21 @@
 """What fuzzyrule offers to metaheur. Every command loads this, so it imports nothing heavy."""
 
-from metaheur.contracts.specs import ProblemSpec
+from fuzzyrule import hookspecs
+from metaheur.contracts.specs import ProblemSpec, Spec
 from metaheur.plugins.hookspecs import hookimpl
+
+
+@hookimpl(tryfirst=True)
+def metaheur_hookspecs() -> list[object]:
+    return [hookspecs]
+
+
+@hookimpl(tryfirst=True)
+def fuzzyrule_methods() -> list[Spec]:
+    return [
+        Spec("direct", "fuzzyrule.learning.direct:fit_direct", "Rules grown from the table itself"),
+        Spec("network", "fuzzyrule.network.method:fit_network", "Rules read out of a network"),
+    ]
 
 
 @hookimpl(tryfirst=True)
