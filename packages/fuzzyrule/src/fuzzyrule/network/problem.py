@@ -1,0 +1,105 @@
+"""`bpnn-init`: the search for a network's starting weights, as a metaheur problem."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from fuzzyrule.datasets import DATASETS, load_dataset
+from fuzzyrule.learning.training import read_training
+from fuzzyrule.model.columns import as_frame
+from fuzzyrule.network import kernels
+from fuzzyrule.network.inputs import with_terms
+from fuzzyrule.network.lanes import LANES
+from fuzzyrule.network.sigmoid_network import BATCH_BLOCKS, Examples
+from metaheur.contracts.errors import InputError, unknown_name
+from metaheur.contracts.options import configure, option
+from metaheur.contracts.problem import Problem
+
+MAX_HIDDEN = 256
+
+
+class NetworkError:
+    """The training error of each weight vector, with its L1 penalty.
+
+    EDSG-GWO Eq. 14 averages the squared error over the rows; DDA-HS Eq. 59 takes half its sum.
+    """
+
+    def __init__(self, examples: Examples, objective: str, l1: float) -> None:
+        self.shape, self.l1 = examples.shape, l1
+        self.rows = examples.in_blocks(np.float64)
+        to_mean = 1 / (len(self.rows[0]) * LANES)
+        self.scale = to_mean * (examples.weights.sum() / 2 if objective == "dda-hs" else 1)
+
+    def __call__(self, points: Any) -> Any:
+        """One value a row of `points`; a single vector gives a single value."""
+        given = np.asarray(points, dtype=np.float64)
+        if given.shape[-1:] != (self.shape.size,):
+            raise InputError(
+                f"The network has {self.shape.size} weights, but the points have the shape "
+                f"{given.shape}."
+            )
+        vectors = np.ascontiguousarray(given.reshape(-1, self.shape.size))
+        errors = np.empty(len(vectors))
+        kernels.squared_errors(
+            *self.rows,
+            np.arange(len(self.rows[0])),
+            *self.shape.for_kernels(vectors, np.float64),
+            *self.shape.scratch(BATCH_BLOCKS, np.float64),
+            errors,
+        )
+        values = self.scale * errors + self.l1 * np.abs(vectors).sum(axis=1)
+        return values.reshape(given.shape[:-1])[()]
+
+
+def starting_problem(examples: Examples, objective: str, l1: float, bound: float) -> Problem:
+    bounds = [(-bound, bound)] * examples.shape.size
+    return Problem(NetworkError(examples, objective, l1), bounds, vectorized=True, name="bpnn-init")
+
+
+@dataclass(frozen=True)
+class ProblemOptions:
+    """The options of `bpnn-init`, beside the table."""
+
+    objective: Literal["edsg-gwo", "dda-hs"] = option("edsg-gwo", "Eq. 14, or DDA-HS Eq. 59")
+    bound: float = option(2.0, "Each weight lies within plus and minus this", low=1e-6, high=1e3)
+    hidden: int = option(4, "Hidden units", low=1, high=MAX_HIDDEN)
+    l1: float = option(0.001, "The weight of the L1 penalty", low=0)
+    share: float = option(0.75, "The share of the rows that is trained on", low=0.01, high=1)
+    split: int = option(0, "The seed that picks those rows", low=0)
+    as_in_papers: bool = option(False, "The papers' terms, PIMA's zeros, complete rows only")
+
+
+def bpnn_init(data: Any = "pima", target: str | None = None, **options: Any) -> Problem:
+    """The problem on `data`: a bundled table's name, a file or a frame.
+
+    `target` names the column of classes, by default the last. See `ProblemOptions` for the rest.
+    """
+    chosen = configure(ProblemOptions, "bpnn-init", options)
+    table, labels = _read(data, target, chosen.as_in_papers)
+    rows, _ = split_rows(len(table), chosen.share, chosen.split)
+    training = read_training(table.iloc[rows], labels.iloc[rows])
+    examples = Examples.of(with_terms(training, flat_ends=not chosen.as_in_papers), chosen.hidden)
+    return starting_problem(examples, chosen.objective, chosen.l1, chosen.bound)
+
+
+def split_rows(count: int, share: float, seed: int) -> tuple[Any, Any]:
+    """The papers' plain random split: the rows to train on, and the rest."""
+    order = np.random.default_rng(seed).permutation(count)
+    return order[: round(share * count)], order[round(share * count) :]
+
+
+def _read(data: Any, target: str | None, as_in_papers: bool) -> tuple[Any, Any]:
+    if isinstance(data, str) and data in DATASETS:
+        data = load_dataset(data, as_in_papers=as_in_papers)
+    elif isinstance(data, str | os.PathLike):
+        from fuzzyrule.tables import read_table  # Slow to import.
+
+        table = read_table(data, target)
+        return table.features, table.labels
+    frame = as_frame(data)
+    name = frame.columns[-1] if target is None else str(target)
+    if name not in frame.columns:
+        raise unknown_name("target column", name, frame.columns)
+    return frame.drop(columns=name), frame[name]
