@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from metaheur.contracts.optimizer import Array, Search, Steps
 from metaheur.kernels.box import clip
 from metaheur.kernels.compile import inlined, lean_kernel
-from metaheur.kernels.draws import Stream, below, uniform
+from metaheur.kernels.draws import Stream, below, shuffle, uniform
 from metaheur_gwo.gwo import Gwo
 from metaheur_gwo.pack import EQUAL_WEIGHTS, gather, hunt
 
@@ -28,7 +28,6 @@ class IGwo(Gwo):
             hunted[:] = pack.wolves
             a = 2 - 2 * search.progress
             hunt(pack.stream, unbounded, pack.leaders, a, EQUAL_WEIGHTS, hunted)
-            search.rng.shuffle(partners)
             _learn(pack.stream, pack.box, pack.wolves, partners, neighbours, hunted, learned)
             values = yield trials
             pack.keep_better(hunted, values[:count])
@@ -51,6 +50,7 @@ def _learn(
     learned: Array,
 ) -> None:
     """Fill `learned`, and bring both candidates into the box. `neighbours` is scratch space."""
+    shuffle(stream, partners)
     for i in range(wolves.shape[0]):
         radius = _squared_distance(wolves, i, hunted, i)
         found = 0

@@ -48,6 +48,14 @@ def another(stream: Stream, count: int, first: int, second: int, third: int) -> 
             return drawn
 
 
+@inlined
+def shuffle(stream: Stream, order: NDArray[np.int64]) -> None:
+    """Permute `order` in place."""
+    for i in range(order.size):
+        k = below(stream, i + 1)
+        order[i], order[k] = order[k], order[i]
+
+
 def _density(x: float) -> float:
     return math.exp(-0.5 * x * x)
 
