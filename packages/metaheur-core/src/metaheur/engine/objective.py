@@ -1,8 +1,9 @@
 """Calls the user's objective and constraints, and checks what they return."""
 
 import functools
-from array import array
+import struct
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from time import perf_counter
 from typing import Any
 
@@ -37,7 +38,8 @@ class Objective:
         if self.vectorized:
             return self._vectorized(points)
         function = self._constrained if self._constraints else self._function
-        return self._as_outcomes([function(x) for x in points])
+        # An array ends its own iteration with an IndexError, which is slow to raise.
+        return self._as_outcomes([function(x) for x in islice(points, len(points))])
 
     def pieces(self, points: Array) -> Iterator[Piece]:
         """The same outcomes in timed pieces. Those that finish before an exception come too."""
@@ -47,7 +49,7 @@ class Objective:
         function = self._constrained if self._constraints else self._function
         first, due = 0, perf_counter() + PIECE_SECONDS
         returned: list[Any] = []
-        for x in points:
+        for x in islice(points, len(points)):
             try:
                 returned.append(function(x))
             except BaseException as error:
@@ -65,11 +67,12 @@ class Objective:
     def _as_outcomes(self, returned: list[Any]) -> Array:
         if self._constraints:
             return np.array(returned)
+        outcomes = np.empty(len(returned))
         try:
-            # Unlike NumPy, `array` refuses None and text.
-            return np.frombuffer(array("d", returned))
-        except (TypeError, OverflowError):
-            return np.array([as_number(value) for value in returned])
+            _packer(len(returned))(outcomes, 0, *returned)
+        except struct.error:
+            outcomes[:] = [as_number(value) for value in returned]
+        return outcomes
 
     def _constrained(self, x: Array) -> tuple[float, float]:
         violation = 0.0
@@ -98,6 +101,12 @@ class Objective:
                 f"for {len(points)} points it returned the shape {excesses.shape}."
             )
         return np.asarray(np.maximum(excesses, 0).reshape(len(points), -1).sum(axis=1))
+
+
+@functools.lru_cache(maxsize=256)
+def _packer(count: int) -> Callable[..., None]:
+    """Writes numbers into an array. Unlike NumPy, it refuses None and text."""
+    return struct.Struct(f"{count}d").pack_into
 
 
 def as_number(returned: Any) -> float:

@@ -29,7 +29,7 @@ class Record:
     def add(self, first: int, points: Array, outcomes: Array) -> Array:
         """Note the evaluations from index `first` on, and return their ranked values."""
         if outcomes.ndim == 1:
-            ranked = outcomes if self.sign > 0 else -outcomes
+            ranked = outcomes if self.sign > 0.0 else -outcomes
             best = ranked.argmin()
             least = ranked.item(best)
             # The usual batch needs no ranking. argmin finds NaN first, which fails this test.

@@ -75,7 +75,7 @@ class Run:
         self._told: Array | None = None
         self._held: Array | None = None
         self._limit = plan.budget or math.inf
-        self._target = -math.inf if plan.target is None else plan.sign * plan.target
+        self._target = plan.target
         self._shape = space.lower.shape
         self._decode = np.ndarray.copy if space.is_plain else space.decode
         self._is_trusted = False
@@ -106,12 +106,11 @@ class Run:
 
     def tell(self, outcomes: Array) -> None:
         """Take the outcomes of the points last asked for. The array becomes the optimizer's."""
-        record = self.record
-        self._told = record.add(self.nfev, self.proposed, outcomes)
+        self._told = self.record.add(self.nfev, self.proposed, outcomes)
         count = len(outcomes)
         self.nfev += count
         self.search.evaluations += count
-        if record.value * record.sign <= self._target and record.ranked < INFEASIBLE:
+        if self._target is not None and self._has_reached(self._target):
             self.reason = "target"
         elif self.nfev >= self._limit:
             self.reason = "budget"
@@ -150,6 +149,10 @@ class Run:
             seed=self.plan.seed,
             history=self.record.history(),
         )
+
+    def _has_reached(self, target: float) -> bool:
+        record = self.record
+        return record.value * record.sign <= target * record.sign and record.ranked < INFEASIBLE
 
     def _next_checked(self) -> Array:
         if self._held is not None:
