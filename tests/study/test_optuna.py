@@ -1,0 +1,62 @@
+import pickle
+
+import optuna
+import pytest
+from optuna.testing import pytest_samplers as suites
+
+import metaheur as mh
+
+
+class TestSampler(
+    suites.BasicSamplerTestCase, suites.RelativeSamplerTestCase, suites.SingleOnlySamplerTestCase
+):
+    @pytest.fixture(params=["auto", "edsg-gwo"])
+    def sampler(self, request):
+        return lambda: mh.OptunaSampler(request.param, seed=0)
+
+
+def bowl(trial):
+    return sum((trial.suggest_float(name, -5, 5) - 2) ** 2 for name in "xyz")
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_the_sampler_optimizes(n_jobs):
+    study = optuna.create_study(sampler=mh.OptunaSampler(seed=0), direction="maximize")
+    study.optimize(lambda trial: -bowl(trial), n_trials=400, n_jobs=n_jobs)
+    assert study.best_value > -0.02  # Random search reaches about -0.5.
+
+
+def test_a_reloaded_study_goes_on_from_its_best_trials():
+    where = {"storage": optuna.storages.InMemoryStorage(), "study_name": "s"}
+    sampler = mh.OptunaSampler("l-shade", seed=0)
+    optuna.create_study(sampler=sampler, **where).optimize(bowl, n_trials=200)
+    study = optuna.load_study(sampler=pickle.loads(pickle.dumps(sampler)), **where)
+    study.optimize(bowl, n_trials=50)
+    values = [trial.value for trial in study.trials]
+    assert len({tuple(trial.params.values()) for trial in study.trials}) == 250
+    assert sorted(values[200:])[10] < sorted(values[:50])[10] / 3
+
+
+def test_a_study_exports_to_an_optuna_storage(tmp_path):
+    def objective(trial):
+        layers = trial.suggest_categorical("layers", [(8,), (8, 8), None])
+        return bowl(trial) + trial.suggest_int("n", 0, 10, step=3) + len(layers or ())
+
+    study = mh.create_study(study_name="s", direction="maximize", seed=0)
+    study.enqueue_trial({"n": 4})
+    study.set_user_attr("note", "kept")
+    study.optimize(objective, 20)
+    study.to_optuna(tmp_path / "optuna.db")
+    mh.create_study(study_name="second").to_optuna(tmp_path / "optuna.db")
+    copy = optuna.load_study(study_name="s", storage=f"sqlite:///{tmp_path}/optuna.db")
+    assert [t.value for t in copy.trials] == [t.value for t in study.trials]
+    assert [t.params["n"] for t in copy.trials] == [t.params["n"] for t in study.trials]
+    assert (copy.best_value, copy.user_attrs) == (study.best_value, {"note": "kept"})
+    with pytest.raises(mh.InputError, match="already holds"):
+        study.to_optuna(tmp_path / "optuna.db")
+
+
+def test_an_export_never_writes_into_a_registry(tmp_path):
+    study = mh.create_study(storage=tmp_path / "runs.db")
+    with pytest.raises(mh.InputError, match="not an Optuna storage"):
+        study.to_optuna(tmp_path / "runs.db")
