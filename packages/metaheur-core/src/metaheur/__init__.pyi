@@ -25,7 +25,6 @@ from .plugins.lookup import get_problem as get_problem
 from .plugins.lookup import list_optimizers as list_optimizers
 from .plugins.lookup import list_problems as list_problems
 from .workflows.minimize import minimize as minimize
-
 from . import distributions as distributions
 from . import exceptions as exceptions
 from . import logging as logging
@@ -42,5 +41,15 @@ from .workflows.study.optuna_sampler import OptunaSampler as OptunaSampler
 from .workflows.study.study import Study as Study
 from .workflows.study.trial import Trial as Trial
 from .workflows.study.trial import TrialPruned as TrialPruned
+from .workflows.runs import delete_runs as delete_runs
+from .workflows.runs import list_runs as list_runs
+from .workflows.runs import load_run as load_run
+from .contracts.reproduction import ReproductionSpec as ReproductionSpec
+from .workflows.audit import audit as audit
+from .workflows.comparison.compare import compare as compare
+from .workflows.comparison.result import Comparison as Comparison
+from .workflows.reproduce import reproduce as reproduce
+from .workflows.tuning import Tuning as Tuning
+from .workflows.tuning import tune as tune
 
 __version__: str

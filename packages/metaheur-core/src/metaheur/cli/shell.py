@@ -1,14 +1,14 @@
-"""What every command shares: errors without tracebacks, key=value options, JSON."""
+"""What every command shares: errors without tracebacks, and JSON."""
 
 import json
 import math
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-from metaheur.contracts.errors import InputError, MetaheurError
+from metaheur.contracts.errors import MetaheurError
 
 
 def run_command(program: str, command: Callable[[], int | None]) -> int:
@@ -38,27 +38,6 @@ def run_command(program: str, command: Callable[[], int | None]) -> int:
         where = f": {error.filename}" if error.filename else ""
         print(f"{program}: error: {error.strerror or error}{where}", file=sys.stderr)
         return 2
-
-
-def parse_settings(pairs: Iterable[str] | None) -> dict[str, Any]:
-    """Read ["population=30", "scouts=false"] as a dict of numbers, flags and text."""
-    settings = {}
-    for pair in pairs or ():
-        name, equals, text = (part.strip() for part in pair.partition("="))
-        if not equals or not name:
-            raise InputError(f"Write an option as name=value, not {pair!r}.")
-        settings[name.replace("-", "_")] = _parse_value(text)
-    return settings
-
-
-def _parse_value(text: str) -> Any:
-    words = {"true": True, "false": False, "none": None, "null": None}
-    for number in (int, float):
-        try:
-            return number(text)
-        except ValueError:
-            continue
-    return words.get(text.lower(), text)
 
 
 def to_json(data: Any) -> str:

@@ -1,5 +1,6 @@
 """The Optimizer contract: propose batches of points, and be told their values."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from typing import ClassVar, TypeAlias
@@ -67,10 +68,15 @@ class Search:
         share = self.evaluations / self._limit
         return share if self._iterations is None else max(share, self.iteration / self._iterations)
 
-    def end_iteration(self) -> None:
-        """Mark the end of an iteration."""
-        self.iteration += 1
-        if self.iteration == self._iterations:
+    @property
+    def iterations_left(self) -> float:
+        """Infinite unless the user gave `iterations`."""
+        return math.inf if self._iterations is None else self._iterations - self.iteration
+
+    def end_iteration(self, count: int = 1) -> None:
+        """Mark the end of an iteration, or of several that one batch held."""
+        self.iteration += count
+        if self._iterations is not None and self.iteration >= self._iterations:
             raise IterationsSpent
 
     def sample(self, count: int) -> Array:

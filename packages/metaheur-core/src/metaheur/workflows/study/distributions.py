@@ -140,8 +140,10 @@ class CategoricalDistribution:
     def code_of(self, value: Any) -> int:
         if (label := _label(value)) in self.labels:
             return self.labels.index(label)
-        if value in self.choices:
-            return self.choices.index(value)
+        # A stored study keeps an enqueued tuple as a list.
+        for form in (value, tuple(value)) if isinstance(value, list) else (value,):
+            if form in self.choices:
+                return self.choices.index(form)
         raise InputError(f"{value!r} is not among the choices {self.choices}.")
 
     def value_of(self, code: float) -> Any:

@@ -1,0 +1,74 @@
+"""Reading a registry: its runs as a frame, and everything about one run."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Any
+
+from metaheur.contracts.errors import InputError
+from metaheur.engine.record import Record
+from metaheur.engine.result import History
+from metaheur.storage.database import Storage
+from metaheur.storage.journal import read_chunks
+from metaheur.storage.registry import Registry, StoredRun
+from metaheur.workflows.planning import sign_of
+from metaheur.workflows.study.stored_ledger import StoredLedger, flush_open_studies
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = "name kind state optimizer options seed nfev best created updated versions".split()
+
+
+def run_summaries(storage: Storage) -> list[dict[str, Any]]:
+    flush_open_studies()
+    with Registry(storage, create=False) as registry:
+        return [_summary(run) for run in registry.runs()]
+
+
+def list_runs(storage: Storage) -> "pd.DataFrame":
+    """A registry's runs, one a row, oldest first."""
+    import pandas as pd
+
+    frame = pd.DataFrame(run_summaries(storage), columns=COLUMNS)
+    return frame.assign(**{time: pd.to_datetime(frame[time]) for time in ("created", "updated")})
+
+
+def load_run(storage: Storage, name: str) -> dict[str, Any]:
+    """All about one run, finished or not, as plain data: with its history, or a study's trials."""
+    flush_open_studies()
+    with Registry(storage, create=False) as registry:
+        run = registry.get(name)
+        data = {**_summary(run), "settings": run.settings, "result": run.result}
+        if run.kind == "study":
+            ledger = StoredLedger(registry, run)
+            fields = ("number", "value", "params", "user_attrs", "started", "completed")
+            trials = [
+                {"state": trial.state.name, **{field: getattr(trial, field) for field in fields}}
+                for trial in ledger.trials
+            ]
+            return {**data, "user_attrs": ledger.user_attrs, "trials": trials}
+        history = dataclasses.asdict(_history(registry, run))
+        return {**data, "history": {column: array.tolist() for column, array in history.items()}}
+
+
+def delete_runs(storage: Storage, *names: str) -> None:
+    """Delete the named runs: all of them, or none."""
+    if not names:
+        raise InputError("Name at least one run to delete.")
+    flush_open_studies()
+    with Registry(storage, create=False) as registry, registry.database.transaction():
+        for name in dict.fromkeys(names):
+            registry.delete(name)
+
+
+def _summary(run: StoredRun) -> dict[str, Any]:
+    facts = {**run.settings, **vars(run), "best": (run.result or {}).get("fun")}
+    return {column: facts.get(column) for column in COLUMNS}
+
+
+def _history(registry: Registry, run: StoredRun) -> History:
+    if run.state == "finished":
+        return registry.result(run).history
+    record = Record(sign_of(run.settings["direction"]))
+    for chunk in read_chunks(registry.database, run.id):
+        chunk.add_to(record)
+    return record.history()
