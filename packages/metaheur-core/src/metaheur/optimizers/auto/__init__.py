@@ -1,5 +1,5 @@
 """The default optimizer, and the parts that it draws on."""
 
-from metaheur.optimizers.cma_es import CmaEs as Auto
+from metaheur.optimizers.auto.optimizer import Auto
 
 __all__ = ["Auto"]

@@ -22,10 +22,14 @@ class FullCovariance:
         eigenvalues, axes = np.linalg.eigh(self.matrix)
         floor = eigenvalues[-1] / MAX_CONDITION
         self.is_degenerate = bool(eigenvalues[0] <= floor)
-        self._root = (axes * np.sqrt(np.maximum(eigenvalues, floor))) @ axes.T
+        self._axes, self._lengths = axes, np.sqrt(np.maximum(eigenvalues, floor))
+        self._root = (axes * self._lengths) @ axes.T
 
     def shape(self, normals: Array) -> Array:
         return np.dot(normals, self._root)  # type: ignore[no-any-return]
+
+    def whiten(self, steps: Array) -> Array:
+        return (steps @ self._axes / self._lengths) @ self._axes.T
 
     def update(self, decay: float, weights: Array, steps: Array) -> None:
         """C = decay C + the weighted sum of the steps' outer products."""
@@ -47,6 +51,9 @@ class DiagonalCovariance:
 
     def shape(self, normals: Array) -> Array:
         return normals * self._root
+
+    def whiten(self, steps: Array) -> Array:
+        return steps / self._root
 
     def update(self, decay: float, weights: Array, steps: Array) -> None:
         self.variances *= decay

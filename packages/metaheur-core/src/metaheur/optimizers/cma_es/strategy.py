@@ -97,6 +97,15 @@ class Strategy:
         self._steps = self.covariance.shape(self._normals)  # (39)
         return self.mean + self.sigma * self._steps  # (40)
 
+    def replace(self, samples: Array) -> None:
+        """Learn from these samples in place of those last asked for (Hansen 2011, on injection)."""
+        steps = (samples - self.mean) / self.sigma
+        normals = self.covariance.whiten(steps)
+        n = len(self.mean)
+        longest = np.maximum(np.vecdot(self._normals, self._normals), n)
+        shortening = np.sqrt(longest / np.maximum(np.vecdot(normals, normals), longest))[:, None]
+        self._normals, self._steps = normals * shortening, steps * shortening
+
     def tell(self, values: Array) -> None:
         rates, n = self.rates, len(self.mean)
         mu, c_sigma, c_c = rates.parents, rates.c_sigma, rates.c_c
@@ -123,7 +132,7 @@ class Strategy:
         else:
             decay += rates.c_1 * c_c * (2 - c_c)
         weights = self._update_weights.copy()
-        weights[mu:-1] *= n / np.vecdot(normals[mu:], normals[mu:])  # (46)
+        weights[mu:-1] *= n / (np.vecdot(normals[mu:], normals[mu:]) + 1e-30)  # (46)
         self.covariance.update(decay, weights, np.concatenate([steps, self._path[None]]))  # (47)
         if self.generation % rates.gap == 0:
             self.covariance.decompose()
