@@ -30,6 +30,7 @@ class Search:
         lower, upper, width: The box, read-only. Every width is positive.
         grain: 1 for a coordinate that the loop rounds to a whole number, else 0. Its box then
             reaches half a step past the end values.
+        unordered: True for a whole coordinate that stands for categories, in no useful order.
         dimension: The number of coordinates of a point.
         rng: The only source of randomness that an optimizer may use.
         budget: The planned number of evaluations; an estimate if the user gave `iterations`.
@@ -48,12 +49,14 @@ class Search:
         iterations: int | None = None,
         limit: float | None = None,
         grain: Array | None = None,
+        unordered: NDArray[np.bool_] | None = None,
     ) -> None:
         self.lower = _read_only(lower)
         self.upper = _read_only(upper)
         self.width = _read_only(self.upper - self.lower)
         self.dimension = len(self.lower)
         self.grain = _read_only(np.zeros(self.dimension) if grain is None else grain)
+        self.unordered = np.zeros(self.dimension, bool) if unordered is None else unordered.copy()
         self.rng = rng
         self.budget = budget
         self.start = _read_only(np.empty((0, self.dimension)) if start is None else start)

@@ -70,6 +70,7 @@ class Run:
             plan.iterations,
             limit=max((plan.budget or math.inf) - spent, 1),
             grain=space.grain,
+            unordered=space.unordered,
         )
         self._send = plan.optimizer.run(self.search).send
         self._told: Array | None = None

@@ -15,7 +15,9 @@ MAX_BOUND = 1e100
 class Space:
     """Checked bounds. Fixed variables are hidden from the optimizer, and whole ones rounded."""
 
-    def __init__(self, bounds: Any, integrality: Any = None, size_hint: int = 1) -> None:
+    def __init__(
+        self, bounds: Any, integrality: Any = None, size_hint: int = 1, unordered: Any = False
+    ) -> None:
         self.low, self.high = _read_bounds(bounds, size_hint)
         self.whole = _read_integrality(integrality, len(self.low))
         if self.whole.any():
@@ -29,6 +31,8 @@ class Space:
             self.lower, self.upper = self.low[self._free] - margin, self.high[self._free] + margin
         else:
             self.lower, self.upper, self.grain = np.zeros(1), np.ones(1), np.zeros(1)
+        is_unordered = np.broadcast_to(unordered, len(self.low))
+        self.unordered = is_unordered[self._free] if len(self._free) else np.zeros(1, bool)
 
     def decode(self, points: Array) -> Array:
         """The optimizer's points as a new array in the user's variables."""

@@ -9,7 +9,12 @@ import numpy as np
 
 from metaheur.contracts.optimizer import Array
 from metaheur.engine.space import Space
-from metaheur.workflows.study.distributions import Codes, Distribution, Distributions
+from metaheur.workflows.study.distributions import (
+    CategoricalDistribution,
+    Codes,
+    Distribution,
+    Distributions,
+)
 
 #: Repeats are looked for among this many branches of a conditional space.
 _MAX_BRANCHES = 64
@@ -68,7 +73,11 @@ class Memory:
 
     def box(self) -> Space:
         ranges = self.space.values()
-        return Space([one.bounds for one in ranges], [one.is_whole for one in ranges])
+        return Space(
+            [one.bounds for one in ranges],
+            [one.is_whole for one in ranges],
+            unordered=[isinstance(one, CategoricalDistribution) for one in ranges],
+        )
 
     def codes_at(self, point: Array) -> Codes:
         pairs = zip(self.space.items(), point.tolist(), strict=True)
