@@ -37,6 +37,6 @@ def memberships(values: Array, centres: Array) -> Array:
     distances = np.abs(values - centres[:, None])
     # Dividing the least distance by each keeps clear of overflow, and of 0/0 at a centre.
     nearest = distances.min(axis=0)
-    closeness = np.divide(nearest, distances, out=np.ones_like(distances), where=distances > 0) ** 2
-    shares: Array = closeness / closeness.sum(axis=0)
+    closeness = np.divide(nearest, distances, out=np.ones(distances.shape), where=distances > 0)
+    shares: Array = closeness**2 / (closeness**2).sum(axis=0)
     return shares

@@ -13,13 +13,11 @@ MAX_VALUES = 1024
 
 def cmeans(values: Array, weights: Array, clusters: int) -> Array:
     """The rising centres; the values themselves, if there are no more of them than `clusters`."""
-    values, position = np.unique(values, return_inverse=True)
-    if len(values) <= clusters:
-        return values
+    scale = np.abs(values).max(initial=0.0) or 1.0  # Sums of huge values would overflow.
+    points, position = np.unique(values / scale, return_inverse=True)
+    if len(points) <= clusters:
+        return np.asarray(points * scale)
     weights = np.bincount(position, weights / weights.max())
-    # Halving first keeps the span of any finite values finite.
-    low, half_span = values[0], values[-1] / 2 - values[0] / 2
-    points = (values / 2 - low / 2) / half_span
     if len(points) > MAX_VALUES:
         points, weights = _in_runs(points, weights)
     centres = np.quantile(points, (np.arange(clusters) + 0.5) / clusters)
@@ -30,13 +28,14 @@ def cmeans(values: Array, weights: Array, clusters: int) -> Array:
         shares, before = memberships(points, centres), shares  # Eq. 23
         if np.abs(shares - before).max() < TOLERANCE:  # Eq. 24
             break
-    return np.sort((low / 2 + centres * half_span) * 2)
+    return np.sort(centres * scale)
 
 
 def _in_runs(points: Array, weights: Array) -> tuple[Array, Array]:
     # Half of the cuts are even in rank and half in value, so that the tails keep their detail.
     cuts = MAX_VALUES // 2
     by_rank = np.arange(cuts) * len(points) // cuts
-    starts = np.union1d(by_rank, np.searchsorted(points, np.arange(cuts) / cuts))
+    by_value = np.searchsorted(points, np.linspace(points[0], points[-1], cuts, endpoint=False))
+    starts = np.union1d(by_rank, by_value)
     totals = np.add.reduceat(weights, starts)
     return np.add.reduceat(weights * points, starts) / totals, totals

@@ -72,7 +72,7 @@ def _clusters(
     if len(found) < 2:
         return []
     # Two digits of the smallest gap: the printed centres are the ones that the network learns on.
-    digits = 1 - math.floor(math.log10(np.diff(found / 2).min()) + math.log10(2))
+    digits = 1 - math.floor(math.log10(np.diff(found).min()))
     centres = tuple(round(centre, digits) for centre in found.tolist())
     names = TERM_NAMES[len(centres)]
     return [Cluster(name, centres, index, flat_ends) for index, name in enumerate(names)]
