@@ -1,5 +1,6 @@
-"""Registers the grey wolf optimizers. It imports none of them, so discovery stays quick."""
+"""Registers the grey wolf optimizers and their paper. It imports neither: discovery is quick."""
 
+from metaheur.contracts.reproduction import ReproductionSpec
 from metaheur.contracts.specs import OptimizerSpec
 from metaheur.plugins.hookspecs import hookimpl
 
@@ -48,5 +49,26 @@ def metaheur_optimizers() -> list[OptimizerSpec]:
             "Grey wolves that also learn from their neighbours",
             "paper",
             "Nadimi-Shahraki, Taghian and Mirjalili 2021",
+        ),
+    ]
+
+
+@hookimpl(tryfirst=True)
+def metaheur_reproductions() -> list[ReproductionSpec]:
+    elsewhere = {"network": "fuzzyrule"}
+    return [
+        ReproductionSpec(
+            "edsg-gwo/benchmarks",
+            "metaheur_gwo.paper.benchmarks:reproduce",
+            "Six optimizers on twelve functions: Tables 3 and 4, Fig. 2",
+            order=10,
+            other_parts=elsewhere,
+        ),
+        ReproductionSpec(
+            "edsg-gwo/ablation",
+            "metaheur_gwo.paper.ablation:reproduce",
+            "Each of the four strategies alone: Table 5",
+            order=20,
+            other_parts=elsewhere,
         ),
     ]

@@ -1,5 +1,6 @@
-"""Registers the harmony searches. It imports none of them, so discovery stays quick."""
+"""Registers the harmony searches and their paper. It imports neither: discovery is quick."""
 
+from metaheur.contracts.reproduction import ReproductionSpec
 from metaheur.contracts.specs import OptimizerSpec
 from metaheur.plugins.hookspecs import hookimpl
 
@@ -51,5 +52,26 @@ def metaheur_optimizers() -> list[OptimizerSpec]:
             "Harmony search that changes more coordinates of the worse harmonies",
             "paper",
             "Qin, Zain, Zhou and Zhuo 2025",
+        ),
+    ]
+
+
+@hookimpl(tryfirst=True)
+def metaheur_reproductions() -> list[ReproductionSpec]:
+    elsewhere = {"network": "fuzzyrule"}
+    return [
+        ReproductionSpec(
+            "dda-hs/analysis",
+            "metaheur_hs.paper.analysis:reproduce",
+            "Eq. 2, Eq. 7 and Fig. 3, each formula beside a simulation",
+            order=10,
+            other_parts=elsewhere,
+        ),
+        ReproductionSpec(
+            "dda-hs/benchmarks",
+            "metaheur_hs.paper.benchmarks:reproduce",
+            "The five optimizers at equal evaluations, with centred and moved optima",
+            order=90,
+            other_parts=elsewhere,
         ),
     ]

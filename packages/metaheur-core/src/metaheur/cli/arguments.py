@@ -18,7 +18,7 @@ def add_problem_options(parser: argparse.ArgumentParser, shifted: bool) -> None:
     group.add_argument(
         "--shift",
         action=argparse.BooleanOptionalAction,
-        help=f"move a test function's optimum off the centre (default: {'yes' if shifted else 'no'})",
+        help=f"move a test function's optimum (default: {'moved' if shifted else 'centred'})",
     )
     group.add_argument("--rotate", action="store_const", const=True, help="rotate a test function")
     group.add_argument(

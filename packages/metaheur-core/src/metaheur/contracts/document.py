@@ -52,6 +52,12 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
+    """`data` holds tables that are saved as CSV but not shown. A single CSV gets the first."""
+
     title: str
     sections: Sequence[Section]
-    introduction: str = ""
+    introduction: Sequence[str] = ()
+    data: Sequence[Table] = ()
+
+    def blocks(self) -> list[Block]:
+        return [block for section in self.sections for block in section.blocks]

@@ -50,7 +50,8 @@ class Claim(NamedTuple):
     holds: bool | None
 
 
-def claims_table(title: str, claims: Iterable[Claim], note: str = "") -> Table:
+def claims_table(title: str, claims: Iterable[Claim], note: str = "", quick: bool = False) -> Table:
+    """A `quick` run decides no claim."""
     verdicts = {True: "yes", False: "no", None: "undecided"}
-    rows = [(*claim[:3], verdicts[claim.holds]) for claim in claims]
+    rows = [(*claim[:3], verdicts[None if quick else claim.holds]) for claim in claims]
     return Table(title, ("Claim", "Paper", "Measured", "Holds"), rows, note)

@@ -1,0 +1,1 @@
+"""Turns documents into terminal text, Markdown, LaTeX, CSV, HTML and plots."""

@@ -1,0 +1,1 @@
+"""Optimizers by problems by seeds: running, storing, testing and reporting."""

@@ -1,0 +1,117 @@
+"""Keeps a comparison's runs in the registry, under names that change with whatever decides them."""
+
+import functools
+import hashlib
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from metaheur.contracts.problem import Problem
+from metaheur.engine.result import Result
+from metaheur.plugins.discovery import installed
+from metaheur.plugins.lookup import optimizer_class
+from metaheur.storage.fingerprint import fingerprint
+from metaheur.storage.pacing import Pacer
+from metaheur.storage.registry import Registry, package_versions, to_text
+from metaheur.workflows.comparison.experiment import Experiment, Job
+from metaheur.workflows.planning import plan_run
+from metaheur.workflows.settings import plan_settings
+
+#: An objective that changes its own data, such as a counter, is still the one that it was.
+_was_before: dict[str, str] = {}
+
+
+class Archive:
+    """Finds and saves the runs of one experiment. Call `close` at the end."""
+
+    def __init__(self, registry: Registry, experiment: Experiment) -> None:
+        self._registry = registry
+        self._experiment = experiment
+        self._objectives = [_identify(*_functions(one.problem)) for one in experiment.problems]
+        self._optimizers = [
+            _identify(optimizer_class(one.optimizer)) for one in experiment.optimizers
+        ]
+        self._cells: dict[tuple[int, int], tuple[str, dict[str, Any]]] = {}
+        self._unsaved: list[tuple[str, dict[str, Any], Result]] = []
+        self._lock = threading.RLock()
+        self._pacer = Pacer(self._write, self._lock, burst=0.1)
+
+    def find(self, job: Job) -> Result | None:
+        stored = self._registry.find(self._entry(job)[0])
+        return None if stored is None else self._registry.result(stored)
+
+    def save(self, job: Job, result: Result) -> None:
+        with self._lock:
+            self._unsaved.append((*self._entry(job), result))
+            self._pacer.touch()
+
+    def close(self) -> None:
+        self._pacer.flush()
+        for one, before in zip(self._experiment.problems, self._objectives, strict=True):
+            _was_before[_identify(*_functions(one.problem))] = before
+
+    def _write(self) -> None:
+        if self._unsaved:
+            self._registry.save_finished("comparison", self._unsaved)
+            self._unsaved = []
+
+    def _entry(self, job: Job) -> tuple[str, dict[str, Any]]:
+        """The run's name and settings."""
+        if job[:2] not in self._cells:
+            self._cells[job[:2]] = self._describe_cell(job)
+        prefix, settings = self._cells[job[:2]]
+        seed = self._experiment.seeds[job.seed]
+        return f"{prefix}/{seed}", {**settings, "seed": seed}
+
+    def _describe_cell(self, job: Job) -> tuple[str, dict[str, Any]]:
+        chosen = self._experiment.problems[job.problem]
+        settings = plan_settings(
+            plan_run(chosen.problem, **self._experiment.arguments(job)), chosen.problem
+        )
+        deciding = [
+            {name: value for name, value in settings.items() if name not in ("seed", "problem")},
+            self._objectives[job.problem],
+            self._optimizers[job.optimizer],
+            chosen.problem.vectorized,
+            [package_versions()[name] for name in ("numpy", "scipy", "numba")],
+            _source_digest("metaheur"),
+        ]
+        plain = {k: v for k, v in chosen.options.items() if isinstance(v, str | int | float)}
+        digest = hashlib.sha256(to_text(deciding).encode()).hexdigest()[:16]
+        # Labels stay out of the name: a run serves every comparison that needs it.
+        prefix = f"{settings['optimizer']}/{digest}"
+        return prefix, {**settings, "problem_options": plain}
+
+
+def _functions(problem: Problem) -> list[Any]:
+    given = problem.constraints
+    return [problem.objective, *(given if isinstance(given, list | tuple) else [given])]
+
+
+def _identify(*things: Any) -> str:
+    """The user's own code and data, and the source or version of the packages behind the rest."""
+    owners = [base for thing in things for base in getattr(thing, "__mro__", [thing])]
+    modules = [getattr(getattr(one, "func", one), "__module__", None) or "" for one in owners]
+    packages = sorted({module.partition(".")[0] for module in modules})
+    identity = repr([fingerprint(*things).digest(), *map(_source_digest, packages)])
+    return _was_before.get(identity, identity)
+
+
+@functools.cache
+def _source_digest(package: str) -> str:
+    """A plugin may be edited and installed again under the same version, so its files count."""
+    module = sys.modules.get(package)
+    plugins = {
+        entry.module.partition(".")[0]
+        for distribution in installed().distributions.values()
+        for entry in distribution.entry_points.select(group="metaheur")
+    }
+    if package not in plugins or module is None:
+        return str(getattr(module, "__version__", ""))
+    folders = getattr(module, "__path__", ())
+    files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+    digest = hashlib.sha256()
+    for file in files or [Path(module.__file__ or "")]:
+        digest.update(file.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,105 @@
+"""The runs that a comparison asks for, and how one of them is made."""
+
+import dataclasses
+import functools
+import itertools
+import sys
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from metaheur.contracts.errors import MetaheurError
+from metaheur.engine.result import History, Result
+from metaheur.plugins.lookup import optimizer_class
+from metaheur.workflows.minimize import minimize
+from metaheur.workflows.problem_choice import ChosenOptimizer, ChosenProblem
+
+
+class Job(NamedTuple):
+    """One run, as positions in the lists of problems, optimizers and seeds."""
+
+    problem: int
+    optimizer: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Every optimizer on every problem with every seed, under the same limits."""
+
+    problems: list[ChosenProblem]
+    optimizers: list[ChosenOptimizer]
+    seeds: list[int]
+    budget: int | None
+    iterations: int | None
+    tolerance: float | None
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.problems), len(self.optimizers), len(self.seeds)
+
+    def jobs(self) -> list[Job]:
+        return list(itertools.starmap(Job, np.ndindex(self.shape)))
+
+    def arguments(self, job: Job) -> dict[str, Any]:
+        """What `minimize` and `plan_run` take, after the problem."""
+        optimizer, tolerance = self.optimizers[job.optimizer], self.tolerance
+        optimum = self.problems[job.problem].problem.optimum
+        return {
+            "optimizer": optimizer.optimizer,
+            "options": optimizer.options,
+            "budget": self.budget,
+            "iterations": self.iterations,
+            "seed": self.seeds[job.seed],
+            "target": None if tolerance is None or optimum is None else optimum + tolerance,
+        }
+
+    def run(self, job: Job) -> Result | str:
+        """The run's result, or what went wrong."""
+        try:
+            # Loaded first, so that the limit covers the libraries that it imports.
+            optimizer_class(self.optimizers[job.optimizer].optimizer)
+            # On more threads BLAS rounds differently, and results would depend on the workers.
+            with one_thread():
+                result = minimize(self.problems[job.problem].problem, **self.arguments(job))
+        except (Exception, SystemExit) as error:
+            return describe_failure(error)
+        return dataclasses.replace(result, history=_thinned(result, self.budget or result.nfev))
+
+
+def describe_failure(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    text = f"{type(error).__name__}: {error}"
+    if not frames or isinstance(error, MetaheurError):
+        return text
+    return f"{text} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+
+
+def one_thread() -> Any:
+    """A context in which the loaded numerical libraries keep to one thread."""
+    return _libraries(len(sys.modules)).limit(limits=1)
+
+
+@functools.lru_cache(maxsize=1)
+def _libraries(_modules: int) -> Any:
+    """Finding them takes milliseconds, so it is repeated only after an import."""
+    return ThreadpoolController()
+
+
+def checkpoints(evaluations: int) -> NDArray[np.int64]:
+    """Where curves are read: evenly on a linear and on a logarithmic axis."""
+    marks = [np.geomspace(1, evaluations, 100), np.linspace(1, evaluations, 150)]
+    return np.asarray(np.unique(np.concatenate(marks).round().astype(np.int64)))
+
+
+def _thinned(result: Result, evaluations: int) -> History:
+    """Keep only the improvements that stand at a checkpoint."""
+    history = result.history
+    standing = np.unique(np.searchsorted(history.nfev, checkpoints(evaluations), "right") - 1)
+    standing = standing[standing >= 0]
+    return History(history.nfev[standing], history.fun[standing])

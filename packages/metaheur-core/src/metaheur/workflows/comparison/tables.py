@@ -1,0 +1,157 @@
+"""A comparison's tables."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from metaheur.contracts.document import Cell, Table
+from metaheur.workflows.comparison import statistics
+from metaheur.workflows.comparison.outcomes import Outcomes
+from metaheur.workflows.comparison.statistics import ALPHA, MEASURES, Friedman, Pairwise, Test
+
+
+def rank(outcomes: Outcomes) -> Friedman:
+    """Friedman's ranks by median error, which one failed run does not decide."""
+    return statistics.friedman(np.median(outcomes.errors, axis=2))
+
+
+def pairwise(outcomes: Outcomes, test: Test, holm: bool = True) -> Pairwise:
+    reference = outcomes.optimizers.index(outcomes.reference)
+    return statistics.pairwise(outcomes.errors, reference, test, holm)
+
+
+def sign_counts(signs: Any) -> str:
+    """Wins, ties and losses, as "11/1/0"."""
+    return "/".join(str(list(signs).count(sign)) for sign in "+=-")
+
+
+def summary_table(outcomes: Outcomes, title: str = "Errors", complete: bool = False) -> Table:
+    """One row a problem and optimizer. Unless `complete`, columns that say nothing are left out."""
+    failed = np.isinf(outcomes.errors).sum(axis=2)
+    extras: dict[str, Any] = {}
+    if complete or (outcomes.nfev != outcomes.nfev[:, :1, :1])[~np.isnan(outcomes.nfev)].any():
+        made = ~np.isnan(outcomes.nfev)
+        means = np.nansum(outcomes.nfev, axis=2) / np.maximum(made.sum(axis=2), 1)
+        extras["evaluations"] = means.round()
+    if complete or failed.any():
+        extras["failed"] = failed
+    rows: list[list[Cell]] = []
+    bold = set()
+    for p, problem in enumerate(outcomes.problems):
+        described = [statistics.describe(sample) for sample in outcomes.errors[p]]
+        bold |= {(len(rows) + o, 2) for o in _leaders([one[0] for one in described], failed[p])}
+        for o, optimizer in enumerate(outcomes.optimizers):
+            rows.append(
+                [problem, optimizer, *described[o], *(int(x[p, o]) for x in extras.values())]
+            )
+    note = _what_errors_are(outcomes)
+    if failed.any():
+        note += " Failed and infeasible runs are left out here, and rank last in the tests."
+    # Values far from zero differ in their later digits.
+    digits = ".6g" if np.isnan(outcomes.optima).any() else ".3g"
+    return Table(title, ["problem", "optimizer", *MEASURES, *extras], rows, note, digits, bold)
+
+
+def mean_table(outcomes: Outcomes, title: str) -> Table:
+    """As papers print it: problems down, optimizers across, "mean ± std" in each cell."""
+    rows, bold = [], set()
+    for p, problem in enumerate(outcomes.problems):
+        described = [statistics.describe(sample) for sample in outcomes.errors[p]]
+        rows.append([problem, *(f"{mean:.3g} ± {std:.2g}" for mean, std, *_ in described)])
+        failed = np.isinf(outcomes.errors[p]).sum(axis=1)
+        bold |= {(p, 1 + o) for o in _leaders([one[0] for one in described], failed)}
+    rows.append(["evaluations", *(f"{mean:,.0f}" for mean in outcomes.nfev.mean(axis=(0, 2)))])
+    note = f"Mean ± standard deviation of the error over {len(outcomes.seeds)} runs."
+    return Table(title, ["problem", *outcomes.optimizers], rows, note, bold=bold)
+
+
+def test_table(
+    outcomes: Outcomes, test: Test = "rank-sum", holm: bool = True, title: str = ""
+) -> Table:
+    """The reference against each rival on each problem, with the +/=/- counts."""
+    p_values, signs = pairwise(outcomes, test, holm)
+    rivals = [o for o, label in enumerate(outcomes.optimizers) if label != outcomes.reference]
+    rows: list[list[Cell]] = [
+        [problem, *(f"{p_values[p, o]:.2g} ({signs[p, o]})" for o in rivals)]
+        for p, problem in enumerate(outcomes.problems)
+    ]
+    rows.append(["total +/=/-", *(sign_counts(signs[:, o]) for o in rivals)])
+    correction = "with Holm's correction over each problem's rivals" if holm else "uncorrected"
+    note = (
+        f"Two-sided p-values, {correction}. At {ALPHA}, {outcomes.reference} is better (+), "
+        "worse (-) or not shown to differ (=)."
+    )
+    runs, family = len(outcomes.seeds), len(rivals) if holm else 1
+    if statistics.least_p_value(runs, test) * family >= ALPHA:
+        enough = next(n for n in range(99) if statistics.least_p_value(n, test) * family < ALPHA)
+        note += f" With fewer than {enough} seeds, this test cannot show a difference."
+    title = title or f"Wilcoxon {test} test of {outcomes.reference}"
+    return Table(title, ["problem", *(outcomes.optimizers[o] for o in rivals)], rows, note)
+
+
+def rank_table(outcomes: Outcomes, title: str = "Friedman ranks") -> Table:
+    ranks, p_value, difference = rank(outcomes)
+    rows: list[list[Cell]] = [
+        [outcomes.optimizers[o], float(ranks[o]), float(outcomes.scores[o])]
+        for o in np.argsort(ranks, kind="stable")
+    ]
+    note = "Optimizers are ranked on each problem by median error; 1 is best. "
+    if not math.isnan(p_value):
+        note += f"Friedman: p = {p_value:.2g} (critical difference {difference:.2f}). "
+    note += "The score is the share reached of 51 target errors from 1e2 to 1e-8"
+    if np.isnan(outcomes.optima).any():
+        note += ", counted from the best run where the optimum is unknown"
+    return Table(title, ["optimizer", "mean rank", "score"], rows, note + ".", ".2f")
+
+
+def failure_table(outcomes: Outcomes) -> Table:
+    """One row a problem and optimizer that failed, with the first cause."""
+    groups = defaultdict(list)
+    for failure in outcomes.failures:
+        groups[failure[:2]].append(failure)
+    rows: list[list[Cell]] = [
+        [*cell, len(group), group[0].seed, group[0].cause] for cell, group in groups.items()
+    ]
+    return Table("Failed runs", ["problem", "optimizer", "runs", "first seed", "cause"], rows)
+
+
+def run_table(outcomes: Outcomes) -> Table:
+    """One row a run."""
+    rows: list[list[Cell]] = []
+    for job, run in sorted(outcomes.runs.items()):
+        labels = outcomes.problems[job[0]], outcomes.optimizers[job[1]], outcomes.seeds[job[2]]
+        if isinstance(run, str):
+            rows.append([*labels, None, None, None, None, "failed", run])
+        else:
+            error = float(outcomes.errors[job]) if run.feasible else None
+            rows.append([*labels, error, run.fun, run.nfev, run.violation, run.reason, ""])
+    columns = [
+        "problem",
+        "optimizer",
+        "seed",
+        "error",
+        "fun",
+        "nfev",
+        "violation",
+        "reason",
+        "failure",
+    ]
+    return Table("Runs", columns, rows)
+
+
+def _leaders(means: list[float], failed: Any) -> list[int]:
+    complete = [o for o in range(len(means)) if not failed[o]]
+    least = min((means[o] for o in complete), default=None)
+    return [o for o in complete if means[o] == least] if len(means) > 1 else []
+
+
+def _what_errors_are(outcomes: Outcomes) -> str:
+    unknown = [
+        name for name, x in zip(outcomes.problems, outcomes.optima, strict=True) if np.isnan(x)
+    ]
+    if len(unknown) == len(outcomes.problems):
+        return "The best value of each run; the optimum is unknown."
+    note = "A run's error is its best value less the optimum"
+    return note + (f"; for {', '.join(unknown)} it is the value itself." if unknown else ".")

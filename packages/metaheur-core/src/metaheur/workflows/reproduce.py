@@ -1,0 +1,107 @@
+"""`reproduce`: runs the parts of a paper that the installed packages offer."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from metaheur.contracts.document import Block, Document, Listing, Section, Table
+from metaheur.contracts.errors import unknown_name
+from metaheur.contracts.reproduction import ReproductionSettings, ReproductionSpec
+from metaheur.engine.workers import open_executor
+from metaheur.plugins.discovery import Catalog, installed
+from metaheur.plugins.lookup import list_optimizers
+from metaheur.reporting.report import Report
+from metaheur.reporting.tables import to_records
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reproduction(Report):
+    """The sections of each part that ran, and for each part that could not, the reason."""
+
+    paper: str
+    quick: bool
+    parts: dict[str, list[Section]]
+    missing: dict[str, str]
+
+    def document(self) -> Document:
+        introduction = [
+            f"The part {name!r} was not run: {why}" for name, why in self.missing.items()
+        ]
+        if self.quick:
+            introduction.append("This is a quick run, with too few repeats to judge the paper by.")
+        sections = [section for part in self.parts.values() for section in part]
+        return Document(f"Reproduction of {self.paper}", sections, introduction)
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {
+            name: [{"title": one.title, "blocks": list(map(_plain, one.blocks))} for one in part]
+            for name, part in self.parts.items()
+        }
+        return {"paper": self.paper, "quick": self.quick, "missing": self.missing, "parts": parts}
+
+
+def list_papers() -> dict[str, dict[str, ReproductionSpec]]:
+    """The installed parts of each paper, in their order."""
+    papers: dict[str, dict[str, ReproductionSpec]] = {}
+    for name, spec in sorted(_catalog().specs.items(), key=lambda item: item[1].order):
+        paper, _, part = name.partition("/")
+        papers.setdefault(paper, {})[part] = spec
+    return papers
+
+
+def reproduce(
+    paper: str,
+    *,
+    quick: bool = False,
+    parts: Iterable[str] | None = None,
+    workers: Any = -1,
+    storage: str | os.PathLike[str] | None = None,
+    progress: bool | None = None,
+) -> Reproduction:
+    """Repeat a paper's experiments: all parts, or those named. See `compare` for the rest."""
+    papers = list_papers()
+    if paper not in papers:
+        note = " ".join(["A paper comes with the package of its optimizer.", *_catalog().faults])
+        raise unknown_name("paper", paper, papers, note)
+    specs, missing = papers[paper], _missing_parts(papers[paper])
+    known = list(specs | missing)
+    wanted = known if parts is None else [parts] if isinstance(parts, str) else list(parts)
+    for name in set(wanted) - set(known):
+        raise unknown_name(f"part of {paper}", name, known)
+    done = {}
+    with open_executor(workers) as executor:  # Shared, as starting workers takes seconds.
+        settings = ReproductionSettings(quick, executor or 1, storage, progress)
+        for name, spec in specs.items():
+            if name in wanted and name not in missing:
+                done[name] = list(spec.load()(settings))
+    return Reproduction(paper, quick, done, {k: v for k, v in missing.items() if k in wanted})
+
+
+def _catalog() -> Catalog[ReproductionSpec]:
+    return installed().catalog("metaheur_reproductions", "reproduction", ReproductionSpec)
+
+
+def _missing_parts(specs: dict[str, ReproductionSpec]) -> dict[str, str]:
+    absent = {
+        part: package
+        for spec in specs.values()
+        for part, package in spec.other_parts.items()
+        if part not in specs
+    }
+    missing = {part: f"it needs the package {package}." for part, package in absent.items()}
+    advice = f" Install {' and '.join(sorted(set(absent.values())))}." if absent else ""
+    for part, spec in specs.items():
+        if lacking := sorted(set(spec.optimizers) - set(list_optimizers())):
+            missing[part] = f"it needs the optimizers {', '.join(lacking)}.{advice}"
+    return {part: " ".join([why, *_catalog().faults]) for part, why in missing.items()}
+
+
+def _plain(block: Block) -> dict[str, Any]:
+    if isinstance(block, str):
+        return {"text": block}
+    if isinstance(block, Table):
+        return {"table": block.title, "rows": to_records(block), "note": block.note}
+    if isinstance(block, Listing):
+        return {"listing": block.title, "text": block.text}
+    return {"plot": block.title}
