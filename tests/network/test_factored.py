@@ -45,7 +45,7 @@ def brute_force(weights, row, threshold):
         for first in range(0, len(weights), 3)
     ]
     confidences = map(sum, itertools.product(*filter(None, groups)))
-    return sum(confidence for confidence in confidences if confidence >= threshold - 1e-12)
+    return math.fsum(one for one in confidences if one >= threshold - 1e-12)
 
 
 def all_confidences(supports):

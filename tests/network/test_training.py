@@ -81,8 +81,8 @@ def test_an_update_reads_only_its_batch():
     picked = np.r_[16:32, 48:64]
     batch = Examples(examples.inputs[:, picked], examples.labels[picked], np.ones(32), shape)
     expected = shape.matrices(start - slope_of_eq_14(batch, start, 0.0))
-    assert first[:6].T == pytest.approx(expected[0], abs=5e-7)
-    assert second.T == pytest.approx(expected[1], abs=5e-7)
+    np.testing.assert_allclose(first[:6].T, expected[0], atol=5e-7)
+    np.testing.assert_allclose(second.T, expected[1], atol=5e-7)
 
 
 @pytest.mark.parametrize(("data", "weights"), [("pima", 104), ("breast-cancer", 116)])

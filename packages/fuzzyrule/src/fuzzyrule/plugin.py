@@ -1,6 +1,7 @@
 """What fuzzyrule offers to metaheur. Every command loads this, so it imports nothing heavy."""
 
 from fuzzyrule import hookspecs
+from metaheur.contracts.reproduction import ReproductionSpec
 from metaheur.contracts.specs import ProblemSpec, Spec
 from metaheur.plugins.hookspecs import hookimpl
 
@@ -26,4 +27,26 @@ def metaheur_problems() -> list[ProblemSpec]:
             "fuzzyrule.network.problem:bpnn_init",
             "The starting weights of the papers' network, on any table",
         )
+    ]
+
+
+@hookimpl(tryfirst=True)
+def metaheur_reproductions() -> list[ReproductionSpec]:
+    return [
+        ReproductionSpec(
+            "edsg-gwo/network",
+            "fuzzyrule.paper.edsg_gwo:reproduce",
+            "Starting weights, accuracy and rules on both tables",
+            order=50,
+            optimizers=("edsg-gwo", "abc", "gwo", "degwo", "agwo", "oblfa-gwo"),
+            other_parts={"benchmarks": "metaheur-gwo", "ablation": "metaheur-gwo"},
+        ),
+        ReproductionSpec(
+            "dda-hs/network",
+            "fuzzyrule.paper.dda_hs:reproduce",
+            "The error table, accuracy and rules on PIMA",
+            order=50,
+            optimizers=("dda-hs", "hs", "cs", "agohs", "hscs"),
+            other_parts={"analysis": "metaheur-hs", "benchmarks": "metaheur-hs"},
+        ),
     ]

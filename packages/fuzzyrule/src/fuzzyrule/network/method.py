@@ -10,7 +10,7 @@ from fuzzyrule.learning.contract import Learned, Settings, Training
 from fuzzyrule.model.columns import Array
 from fuzzyrule.network.extraction import assemble_rules, importance_matrix
 from fuzzyrule.network.inputs import with_terms
-from fuzzyrule.network.problem import MAX_HIDDEN, starting_problem
+from fuzzyrule.network.problem import MAX_HIDDEN, MIN_BOUND, starting_problem
 from fuzzyrule.network.refit import refit
 from fuzzyrule.network.sigmoid_network import Examples, SigmoidNetwork, train
 from metaheur.contracts.errors import InputError
@@ -36,7 +36,7 @@ class NetworkOptions:
     hidden: int | None = option(None, "Hidden units; by default 4", low=1, high=MAX_HIDDEN)
     learning_rate: float | None = option(None, "By default the papers' 0.008", low=0, high=100)
     l1: float = option(0.001, "The weight of the L1 penalty", low=0, high=1)
-    bound: float = option(2.0, "The start lies within plus and minus this", low=1e-6, high=1e3)
+    bound: float = option(2.0, "The start lies within plus and minus this", low=MIN_BOUND)
     objective: Literal["edsg-gwo", "dda-hs"] | None = option(None, "Which paper's error")
     budget: int | None = option(None, "The optimizer's evaluations", low=1)
     iterations: int | None = option(None, "The optimizer's iterations", low=1)

@@ -1,8 +1,7 @@
 """`bpnn-init`: the search for a network's starting weights, as a metaheur problem."""
 
 import os
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +13,11 @@ from fuzzyrule.network.inputs import with_terms
 from fuzzyrule.network.lanes import LANES
 from fuzzyrule.network.sigmoid_network import BATCH_BLOCKS, Examples
 from metaheur.contracts.errors import InputError, unknown_name
-from metaheur.contracts.options import configure, option
+from metaheur.contracts.options import real_number, whole_number
 from metaheur.contracts.problem import Problem
 
 MAX_HIDDEN = 256
+MIN_BOUND = 1e-6
 
 
 class NetworkError:
@@ -58,30 +58,39 @@ def starting_problem(examples: Examples, objective: str, l1: float, bound: float
     return Problem(NetworkError(examples, objective, l1), bounds, vectorized=True, name="bpnn-init")
 
 
-@dataclass(frozen=True)
-class ProblemOptions:
-    """The options of `bpnn-init`, beside the table."""
+def bpnn_init(
+    data: Any = "pima",
+    target: str | None = None,
+    objective: str = "edsg-gwo",
+    bound: float = 2.0,
+    hidden: int = 4,
+    l1: float = 0.001,
+    share: float = 0.75,
+    split: int = 0,
+    as_in_papers: bool = False,
+) -> Problem:
+    """The starting weights of the papers' network.
 
-    objective: Literal["edsg-gwo", "dda-hs"] = option("edsg-gwo", "Eq. 14, or DDA-HS Eq. 59")
-    bound: float = option(2.0, "Each weight lies within plus and minus this", low=1e-6, high=1e3)
-    hidden: int = option(4, "Hidden units", low=1, high=MAX_HIDDEN)
-    l1: float = option(0.001, "The weight of the L1 penalty", low=0)
-    share: float = option(0.75, "The share of the rows that is trained on", low=0.01, high=1)
-    split: int = option(0, "The seed that picks those rows", low=0)
-    as_in_papers: bool = option(False, "The papers' terms, PIMA's zeros, complete rows only")
-
-
-def bpnn_init(data: Any = "pima", target: str | None = None, **options: Any) -> Problem:
-    """The problem on `data`: a bundled table's name, a file or a frame.
-
-    `target` names the column of classes, by default the last. See `ProblemOptions` for the rest.
+    Args:
+        data: A bundled table's name, a file or a frame.
+        target: The column of classes; by default the last.
+        objective: "edsg-gwo" for that paper's Eq. 14, or "dda-hs" for that paper's Eq. 59.
+        bound: Each weight lies within plus and minus this.
+        hidden, l1: The number of hidden units, and the weight of the L1 penalty.
+        share, split: The share of the rows that is trained on, and the seed that picks them.
+        as_in_papers: Let the outer terms fall again, and load a bundled table as the papers do.
     """
-    chosen = configure(ProblemOptions, "bpnn-init", options)
-    table, labels = _read(data, target, chosen.as_in_papers)
-    rows, _ = split_rows(len(table), chosen.share, chosen.split)
+    if objective not in ("edsg-gwo", "dda-hs"):
+        raise InputError(f"objective must be 'edsg-gwo' or 'dda-hs', not {objective!r}.")
+    if not 0 < real_number("share", share) <= 1:
+        raise InputError(f"share must be above 0 and at most 1, not {share}.")
+    bound, l1 = real_number("bound", bound, MIN_BOUND), real_number("l1", l1, 0)
+    hidden = whole_number("hidden", hidden, 1, MAX_HIDDEN)
+    table, labels = _read(data, target, as_in_papers)
+    rows, _ = split_rows(len(table), share, whole_number("split", split, 0))
     training = read_training(table.iloc[rows], labels.iloc[rows])
-    examples = Examples.of(with_terms(training, flat_ends=not chosen.as_in_papers), chosen.hidden)
-    return starting_problem(examples, chosen.objective, chosen.l1, chosen.bound)
+    examples = Examples.of(with_terms(training, flat_ends=not as_in_papers), hidden)
+    return starting_problem(examples, objective, l1, bound)
 
 
 def split_rows(count: int, share: float, seed: int) -> tuple[Any, Any]:

@@ -1,0 +1,1 @@
+"""The network parts of the two papers, for `metaheur reproduce`."""

@@ -1,0 +1,166 @@
+"""The trials as tables, and as verdicts on what a paper says of accuracy and rules."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fuzzyrule.model.columns import Array
+from fuzzyrule.paper.trials import (
+    MEASURES,
+    NETWORK_TEST,
+    QUICK_STRIDE,
+    RULES_TEST,
+    Trials,
+)
+from metaheur.contracts.document import Block, Cell, Listing, Section, Table
+from metaheur.contracts.reproduction import Claim, claims_table
+from metaheur.workflows.comparison import statistics
+from metaheur.workflows.comparison.tables import sign_counts
+
+#: By start, the `MEASURES` that a paper gives.
+Stated = Mapping[str, Sequence[float | None]]
+
+_HOW_JUDGED = (
+    "An optimizer leads only if a Wilcoxon test at 0.05, with Holm's correction, puts it ahead of "
+    "every rival: rank-sum for errors, signed-rank over the splits for accuracies. A stated figure "
+    "holds if the mean is better, or within two standard errors of it."
+)
+
+
+def accuracy_section(trials: Sequence[Trials], stated: Stated, quick: bool) -> Section:
+    """One table's results: under the paper's limit, under equal evaluations, and the rules."""
+    first = trials[0]
+    text = (
+        f"Each start is followed by the papers' training and extraction, on {len(first.own)} "
+        "random 75/25 splits. The terms are fitted on the training rows only."
+    )
+    if quick:
+        text += f" A quick run makes 1/{QUICK_STRIDE} of the updates, each that much longer."
+    blocks: list[Block] = [text]
+    for one in trials:
+        blocks += [_accuracy_table(one, stated if one is first else {}), _start_table(one)]
+    title = f"Rules for {first.table} from {first.starts[0]}, on the first split"
+    return Section(f"Accuracy on {first.table}", [*blocks, Listing(title, str(first.own[0].rules))])
+
+
+def claims_section(claims: Sequence[Claim], quick: bool) -> Section:
+    table = claims_table("Claims about the network and its rules", claims, _HOW_JUDGED, quick)
+    return Section("Verdicts on the network", [table])
+
+
+def reaches(trials: Trials, measure: int, stated: float) -> Claim:
+    own = trials.accuracy(measure)[0]
+    return Claim(
+        f"{trials.table}: accuracy from {trials.starts[0]} ({MEASURES[measure]})",
+        f"{stated}%",
+        f"{_mean_and_spread(own)}%; {np.sum(own.round(2) >= stated)} of {len(own)} splits reach it",
+        bool(own.mean() + 2 * own.std(ddof=1) / math.sqrt(len(own)) >= stated),
+    )
+
+
+def leads(trials: Trials, measure: int, paper: str, start: str | None = None) -> Claim:
+    """That `start`, by default the paper's optimizer, is more accurate than every other."""
+    accuracy, at = trials.accuracy(measure), trials.starts.index(start or trials.starts[0])
+    signs = np.delete(statistics.pairwise(-accuracy[None], at, "signed-rank").signs[0], at)
+    means = accuracy.mean(axis=1)
+    rival = max((other for other in range(len(means)) if other != at), key=means.__getitem__)
+    return Claim(
+        f"{trials.table}: {trials.starts[at]} is the most accurate ({MEASURES[measure]}) "
+        f"after {trials.regime.name}",
+        paper,
+        f"{means[at]:.1f}%; best rival {trials.starts[rival]} {means[rival]:.1f}%; "
+        f"+/=/- {sign_counts(signs)}",
+        bool((signs == "+").all()),
+    )
+
+
+def beats_random(trials: Trials, measure: int, paper: str) -> Claim:
+    own, *_, random = trials.accuracy(measure)
+    p_values, signs = statistics.pairwise(-np.array([[own, random]]), 0, "signed-rank")
+    return Claim(
+        f"{trials.table}: {trials.starts[0]} beats a random start ({MEASURES[measure]})",
+        paper,
+        f"{_mean_and_spread(own - random, '+')} points, p = {p_values[0, 1]:.2g}",
+        bool(signs[0, 1] == "+"),
+    )
+
+
+def all_beat_random(trials: Trials, measure: int, paper: str) -> Claim:
+    wins = _against_random(trials, measure).signs[0, :-1] == "-"
+    return Claim(
+        f"{trials.table}: every optimizer beats a random start ({MEASURES[measure]})",
+        paper,
+        f"{wins.sum()} of {len(wins)} do",
+        bool(wins.all()),
+    )
+
+
+def few_rules(trials: Trials, stated: int) -> Claim:
+    counts = [fit.rules.count for fit in trials.own]
+    return Claim(
+        f"{trials.table}: the rules from {trials.starts[0]} are this few",
+        str(stated),
+        f"median {_median_and_range(counts)}",
+        bool(np.median(counts) <= stated),
+    )
+
+
+def weighs_most(trials: Trials, feature: str) -> Claim:
+    count = 0
+    for fit in trials.own:
+        conditions = fit.rules.factored.conditions() if fit.rules.factored else ()
+        heaviest = max(conditions, key=lambda condition: condition.weight or 0.0, default=None)
+        count += heaviest is not None and heaviest.feature == feature
+    return Claim(
+        f"{trials.table}: {feature} has the largest weight",
+        "yes",
+        f"in {count} of {len(trials.own)} splits",
+        2 * count > len(trials.own),
+    )
+
+
+def _accuracy_table(trials: Trials, stated: Stated) -> Table:
+    accuracies = [trials.accuracy(measure) for measure in range(len(MEASURES))]
+    rows: list[list[Cell]] = []
+    for at, (start, fits) in enumerate(trials.by_start.items()):
+        given = stated.get(start, [None] * len(MEASURES))
+        cells = [
+            _mean_and_spread(accuracy[at]) + ("" if paper is None else f" ({paper:.2f})")
+            for accuracy, paper in zip(accuracies, given, strict=True)
+        ]
+        rows.append([start, *cells, _median_and_range([fit.rules.count for fit in fits])])
+    note = "Percent, as mean ± standard deviation over the splits; median and range of the rules."
+    if stated:
+        note += " In brackets is the paper's figure, from one split."
+    title = f"Accuracy on {trials.table} after {trials.regime.name}"
+    return Table(title, ["start", *MEASURES, "rules"], rows, note)
+
+
+def _start_table(trials: Trials) -> Table:
+    rows: list[list[Cell]] = [[start] for start in trials.starts[:-1]]
+    for measure in (NETWORK_TEST, RULES_TEST):
+        *optimized, random = trials.accuracy(measure)
+        p_values = _against_random(trials, measure).p_values[0, :-1]
+        for row, own, p_value in zip(rows, optimized, p_values, strict=True):
+            row += [_mean_and_spread(own - random, "+"), float(p_value)]
+    return Table(
+        f"Gain over a random start on {trials.table} after {trials.regime.name}",
+        ["start", "network gain", "network p", "rules gain", "rules p"],
+        rows,
+        "Points of test accuracy, paired by split; signed-rank p-values with Holm's correction.",
+        ".2g",
+    )
+
+
+def _against_random(trials: Trials, measure: int) -> statistics.Pairwise:
+    accuracy = trials.accuracy(measure)
+    return statistics.pairwise(-accuracy[None], len(accuracy) - 1, "signed-rank")
+
+
+def _mean_and_spread(values: Array, sign: str = "") -> str:
+    return f"{round(values.mean(), 1) + 0:{sign}.1f} ± {values.std(ddof=1):.1f}"
+
+
+def _median_and_range(counts: Sequence[int]) -> str:
+    return f"{np.median(counts):g} ({min(counts):,} to {max(counts):,})"

@@ -1,0 +1,63 @@
+"""The optimizers on `bpnn-init`: errors, tests and convergence."""
+
+import dataclasses
+from collections.abc import Mapping
+
+from fuzzyrule.paper.setup import Regime, Setup
+from metaheur.contracts.document import Block, Table
+from metaheur.contracts.reproduction import Claim, ReproductionSettings
+from metaheur.workflows.comparison import figures, statistics, tables
+from metaheur.workflows.comparison.compare import compare
+from metaheur.workflows.comparison.result import Comparison
+
+RUNS, QUICK_RUNS = 30, 10
+
+
+def search(setup: Setup, regime: Regime, settings: ReproductionSettings) -> Comparison:
+    """Every optimizer on the training rows of one split of PIMA."""
+    return compare(
+        {name: (name, options) for name, options in regime.optimizers.items()},
+        {"pima": ("bpnn-init", {"objective": setup.optimizer, "as_in_papers": True})},
+        seeds=QUICK_RUNS if settings.quick else RUNS,
+        workers=settings.workers,
+        storage=settings.storage,
+        progress=settings.progress,
+        **regime.limit,
+    )
+
+
+def search_blocks(
+    comparison: Comparison, regime: Regime, stated: Mapping[str, str] | None = None
+) -> list[Block]:
+    """The error table, with the paper's `stated` figures beside it; both tests; the plot."""
+    errors = tables.summary_table(comparison, f"Network error after {regime.name}")
+    blocks: list[Block] = [_beside(dataclasses.replace(errors, number_format=".4g"), stated)]
+    for test in statistics.TESTS:
+        title = f"Wilcoxon {test} test of the network error after {regime.name}"
+        blocks.append(tables.test_table(comparison, test, title=title))
+    title = f"Convergence of the network error over {regime.name}"
+    if "iterations" in regime.limit:
+        return [*blocks, figures.convergence_plot(comparison, title, "mean", "progress")]
+    return [*blocks, figures.convergence_plot(comparison, title, "mean")]
+
+
+def least_error(comparison: Comparison, regime: Regime, paper: str) -> Claim:
+    """Holds if the paper's optimizer is significantly better than every rival."""
+    signs = tables.pairwise(comparison, "rank-sum").signs[0, 1:]
+    means = comparison.errors[0].mean(axis=1)
+    rival = 1 + int(means[1:].argmin())
+    return Claim(
+        f"{comparison.reference} finds the least network error in {regime.name}",
+        paper,
+        f"{means[0]:.4g}; best rival {comparison.optimizers[rival]} {means[rival]:.4g}; "
+        f"+/=/- {tables.sign_counts(signs)}",
+        bool((signs == "+").all()),
+    )
+
+
+def _beside(table: Table, stated: Mapping[str, str] | None) -> Table:
+    if stated is None:
+        return table
+    at = list(table.columns).index("optimizer")
+    rows = [[*row, stated[str(row[at])]] for row in table.rows]
+    return dataclasses.replace(table, columns=[*table.columns, "paper"], rows=rows)
