@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -92,7 +93,14 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         learned = method(data, self._settings(data))
         if not isinstance(learned, Learned):
             raise PluginError(f"The method {self.method!r} did not return a `Learned`.")
-        return self._adopt(learned)
+        target = getattr(y, "name", None)
+        rarest = -1 - int(np.bincount(data.labels, minlength=len(data.classes))[::-1].argmin())
+        rules = replace(
+            learned.rules,
+            target=target if isinstance(target, str) else None,
+            positive=data.classes[rarest],
+        )
+        return self._adopt(replace(learned, rules=rules))
 
     def predict(self, X: Any) -> NDArray[Any]:
         return self._fitted_rules().predict(X)

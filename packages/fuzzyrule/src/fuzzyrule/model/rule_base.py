@@ -25,7 +25,8 @@ class RuleBase:
 
     A class's score is its `intercept` plus each rule's weight times that rule's strength, and
     the probabilities are the softmax of the scores. The papers' form has `factored` in place of
-    `rules` and `intercept`.
+    `rules` and `intercept`. `target` names the class column, and `positive` is the class that
+    reports treat as the finding; neither affects a prediction.
 
     A `table` is a frame (matched by column name), a dict, or an array in the features' order.
     """
@@ -35,6 +36,8 @@ class RuleBase:
     rules: tuple[Rule, ...] = ()
     intercept: dict[Label, float] = field(default_factory=dict)
     factored: "FactoredRules | None" = None
+    target: str | None = None
+    positive: Label | None = None
 
     @property
     def used_features(self) -> tuple[Feature, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fuzzyrule.model.rules import Label, Rule, weights_text
-from fuzzyrule.model.terms import Feature, number_text
+from fuzzyrule.model.terms import Feature, Trapezoid, number_text
 
 HOW_TO_SCORE = (
     "Each class starts with its ELSE points, or 0. A rule adds its points times its strength,\n"
@@ -22,7 +22,9 @@ def rules_text(
 def terms_text(features: Sequence[Feature]) -> str:
     if not features:
         return ""
-    lines = ["Degrees of the terms (a straight line joins the breakpoints):"]
+    has_ramps = any(isinstance(term, Trapezoid) for one in features for term in one.terms)
+    note = " (a straight line joins the breakpoints)" if has_ramps else ""
+    lines = [f"Degrees of the terms{note}:"]
     for feature in features:
         lines.append(f"  {feature.name}")
         lines.extend(
