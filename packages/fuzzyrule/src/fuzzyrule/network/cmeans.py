@@ -17,7 +17,7 @@ def cmeans(values: Array, weights: Array, clusters: int) -> Array:
     points, position = np.unique(values / scale, return_inverse=True)
     if len(points) <= clusters:
         return np.asarray(points * scale)
-    weights = np.bincount(position, weights / weights.max())
+    weights = np.asarray(np.bincount(position, weights / weights.max()), dtype=np.float64)
     if len(points) > MAX_VALUES:
         points, weights = _in_runs(points, weights)
     centres = np.quantile(points, (np.arange(clusters) + 0.5) / clusters)

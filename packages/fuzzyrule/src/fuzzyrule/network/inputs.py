@@ -57,7 +57,8 @@ def input_rows(features: Sequence[Feature], columns: Columns, rows: slice) -> Ar
     for degree, (term, column) in zip(degrees, pairs, strict=True):
         degree[:] = term.degree(column)
     lengths = np.sqrt(np.einsum("ij,ij->j", degrees, degrees))
-    return np.divide(degrees, lengths, out=degrees, where=lengths > 0)
+    np.divide(degrees, lengths, out=degrees, where=lengths > 0)
+    return degrees
 
 
 def _clusters(

@@ -15,6 +15,7 @@ from fuzzyrule.network.refit import refit
 from fuzzyrule.network.sigmoid_network import Examples, SigmoidNetwork, train
 from metaheur.contracts.errors import InputError
 from metaheur.contracts.options import configure, option
+from metaheur.plugins.lookup import get_optimizer
 from metaheur.workflows.minimize import minimize
 
 PAPERS_STEPS, PAPERS_RATE = 500_000, 0.008
@@ -23,8 +24,8 @@ STRIDE = 10
 #: The papers' own optimizers start as in their papers: 20 members, for these many iterations.
 PAPERS_POPULATION, PAPERS_ITERATIONS = 20, {"edsg-gwo": 50, "dda-hs": 100}
 DEFAULT_BUDGET = 2000
-#: The network of a larger table learns from a sample of this many rows, or of cells.
-MAX_ROWS, MAX_CELLS = 50_000, 3_000_000
+#: A large table's network learns from a sample: so many rows that they hold `MAX_CELLS` inputs.
+MIN_ROWS, MAX_ROWS, MAX_CELLS = 2000, 50_000, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class NetworkOptions:
 
     clusters: int = option(3, "Terms for each number column", low=2, high=5)
     flat_ends: bool = option(True, "False lets the outer terms fall again, as in the papers")
-    hidden: int | None = option(None, "Hidden units; by default 4", low=1, high=MAX_HIDDEN)
+    hidden: int | None = option(None, "By default one a class, 4 to 16", low=1, high=MAX_HIDDEN)
     learning_rate: float | None = option(None, "By default the papers' 0.008", low=0, high=100)
     l1: float = option(0.001, "The weight of the L1 penalty", low=0, high=1)
     bound: float = option(2.0, "The start lies within plus and minus this", low=MIN_BOUND)
@@ -50,7 +51,7 @@ def fit_network(data: Training, settings: Settings) -> Learned:
     rng = np.random.default_rng(settings.seed)
     trim = 0.01 if settings.refine else 0.0
     sample = with_terms(_sample(data, rng), options.clusters, options.flat_ends, trim)
-    examples = Examples.of(sample, options.hidden or max(4, len(data.classes)))
+    examples = Examples.of(sample, options.hidden or min(max(4, len(data.classes)), 16))
     start = _start(examples, settings, options, rng)
     steps, rate = _schedule(settings, options)
     weights = train(examples, start, steps, rate, options.l1, rng, settings.progress)
@@ -68,12 +69,21 @@ def _check(settings: Settings) -> None:
         raise InputError(
             "The papers' rules (refine=False) cannot keep a direction: drop monotone, or refine."
         )
-    if settings.optimizer_options and settings.optimizer is None:
+    caps = ("max_rules", "max_conditions", "max_rule_length")
+    for cap in () if settings.refine else caps:
+        if getattr(settings, cap) != getattr(Settings, cap):
+            raise InputError(
+                f"The papers' rules (refine=False) have no {cap}: drop it, or refine them."
+            )
+    if settings.optimizer is not None:
+        get_optimizer(settings.optimizer, settings.optimizer_options)
+    elif settings.optimizer_options:
         raise InputError("optimizer_options were given, but no optimizer.")
 
 
 def _sample(data: Training, rng: np.random.Generator) -> Training:
-    count = min(MAX_ROWS, max(2000, MAX_CELLS // len(data.features)))
+    inputs = sum(max(3, len(feature.categories)) for feature in data.features)
+    count = min(MAX_ROWS, max(MIN_ROWS, MAX_CELLS // inputs))
     if len(data.labels) <= count:
         return data
     # Drawing by weight keeps a rare class that weighs much.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from fuzzyrule.paper import accuracy
-from fuzzyrule.paper.search import RUNS, least_error, search, search_blocks
+from fuzzyrule.paper.search import RUNS, least_error, search_section
 from fuzzyrule.paper.setup import set_up
 from fuzzyrule.paper.trials import NETWORK_TEST, RANDOM, RULES_TEST, RULES_TRAINING, run_trials
 from metaheur.contracts.document import Section
@@ -36,22 +36,14 @@ TABLE_3: accuracy.Stated = {
 }
 
 _READING = (
-    "The error is Eq. 59 on 576 rows of PIMA. The paper gives no bounds; each weight lies within "
-    "±2. An iteration of hs, agohs or hscs is read as one improvisation, which fits the paper's "
-    "errors, so they get far fewer evaluations. This problem has no known optimum to move."
+    "The error is Eq. 59 on 576 rows of PIMA. An iteration of hs, agohs or hscs is read as one "
+    "improvisation, which fits the paper's errors, so they get far fewer evaluations."
 )
 
 
 def reproduce(settings: ReproductionSettings) -> Iterator[Section]:
-    published, equal = (search(SETUP, regime, settings) for regime in SETUP.regimes)
-    yield Section(
-        "The network's starting weights",
-        [
-            _READING,
-            *search_blocks(published, SETUP.as_published, TABLE_2),
-            *search_blocks(equal, SETUP.equal),
-        ],
-    )
+    section, published, equal = search_section(SETUP, settings, _READING, TABLE_2)
+    yield section
     pima = run_trials(SETUP, "pima", settings)
     yield accuracy.accuracy_section(pima, TABLE_3, settings.quick)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fuzzyrule.paper import accuracy
-from fuzzyrule.paper.search import least_error, search, search_blocks
+from fuzzyrule.paper.search import least_error, search_section
 from fuzzyrule.paper.setup import set_up
 from fuzzyrule.paper.trials import NETWORK_TEST, NETWORK_TRAINING, RANDOM, RULES_TEST, run_trials
 from metaheur.contracts.document import Section
@@ -41,21 +41,13 @@ BREAST_CANCER: accuracy.Stated = {"edsg-gwo": (None, 97.66, None, 94.15)}
 
 _SCALE = (
     "The error is Eq. 14, which sums over the two outputs: weights of zero give 0.5. The paper's "
-    "figures look like a mean over the outputs, so set them beside half of these. The paper "
-    "gives no bounds; each weight lies within ±2. This problem has no known optimum to move."
+    "figures look like a mean over the outputs, so set them beside half of these."
 )
 
 
 def reproduce(settings: ReproductionSettings) -> Iterator[Section]:
-    published, equal = (search(SETUP, regime, settings) for regime in SETUP.regimes)
-    yield Section(
-        "The network's starting weights",
-        [
-            _SCALE,
-            *search_blocks(published, SETUP.as_published, ERRORS),
-            *search_blocks(equal, SETUP.equal),
-        ],
-    )
+    section, published, equal = search_section(SETUP, settings, _SCALE, ERRORS)
+    yield section
     pima = run_trials(SETUP, "pima", settings)
     yield accuracy.accuracy_section(pima, PIMA, settings.quick)
     cancer = run_trials(SETUP, "breast-cancer", settings)

@@ -1,23 +1,28 @@
 """The optimizers on `bpnn-init`: errors, tests and convergence."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from fuzzyrule.paper.setup import Regime, Setup
-from metaheur.contracts.document import Block, Table
+from metaheur.contracts.document import Block, Section, Table
 from metaheur.contracts.reproduction import Claim, ReproductionSettings
 from metaheur.workflows.comparison import figures, statistics, tables
 from metaheur.workflows.comparison.compare import compare
 from metaheur.workflows.comparison.result import Comparison
 
-RUNS, QUICK_RUNS = 30, 10
+RUNS, QUICK_RUNS = 30, 5
+#: Neither paper gives the bounds of the weights.
+BOUND, OTHER_BOUNDS = 2, (1, 5, 10)
 
 
-def search(setup: Setup, regime: Regime, settings: ReproductionSettings) -> Comparison:
+def _search(
+    setup: Setup, regime: Regime, settings: ReproductionSettings, bounds: Sequence[int] = (BOUND,)
+) -> Comparison:
     """Every optimizer on the training rows of one split of PIMA."""
+    shared = {"objective": setup.optimizer, "as_in_papers": True}
     return compare(
         {name: (name, options) for name, options in regime.optimizers.items()},
-        {"pima": ("bpnn-init", {"objective": setup.optimizer, "as_in_papers": True})},
+        {f"pima ±{bound}": ("bpnn-init", {**shared, "bound": bound}) for bound in bounds},
         seeds=QUICK_RUNS if settings.quick else RUNS,
         workers=settings.workers,
         storage=settings.storage,
@@ -26,19 +31,20 @@ def search(setup: Setup, regime: Regime, settings: ReproductionSettings) -> Comp
     )
 
 
-def search_blocks(
-    comparison: Comparison, regime: Regime, stated: Mapping[str, str] | None = None
-) -> list[Block]:
-    """The error table, with the paper's `stated` figures beside it; both tests; the plot."""
-    errors = tables.summary_table(comparison, f"Network error after {regime.name}")
-    blocks: list[Block] = [_beside(dataclasses.replace(errors, number_format=".4g"), stated)]
-    for test in statistics.TESTS:
-        title = f"Wilcoxon {test} test of the network error after {regime.name}"
-        blocks.append(tables.test_table(comparison, test, title=title))
-    title = f"Convergence of the network error over {regime.name}"
-    if "iterations" in regime.limit:
-        return [*blocks, figures.convergence_plot(comparison, title, "mean", "progress")]
-    return [*blocks, figures.convergence_plot(comparison, title, "mean")]
+def search_section(
+    setup: Setup, settings: ReproductionSettings, text: str, stated: Mapping[str, str]
+) -> tuple[Section, Comparison, Comparison]:
+    """The section, with the paper's `stated` errors; and the comparison under each regime."""
+    published, equal = (_search(setup, regime, settings) for regime in setup.regimes)
+    others = _search(setup, setup.as_published, settings, OTHER_BOUNDS)
+    blocks = [
+        f"{text} The paper gives no bounds: each weight lies within ±{BOUND}, and one table tries "
+        "others. This problem has no known optimum to move.",
+        *_blocks(published, setup.as_published, stated),
+        tables.mean_table(others, f"Network error after {setup.as_published.name}, by bound"),
+        *_blocks(equal, setup.equal, None),
+    ]
+    return Section("The network's starting weights", blocks), published, equal
 
 
 def least_error(comparison: Comparison, regime: Regime, paper: str) -> Claim:
@@ -53,6 +59,20 @@ def least_error(comparison: Comparison, regime: Regime, paper: str) -> Claim:
         f"+/=/- {tables.sign_counts(signs)}",
         bool((signs == "+").all()),
     )
+
+
+def _blocks(
+    comparison: Comparison, regime: Regime, stated: Mapping[str, str] | None
+) -> list[Block]:
+    errors = tables.summary_table(comparison, f"Network error after {regime.name}")
+    blocks: list[Block] = [_beside(dataclasses.replace(errors, number_format=".4g"), stated)]
+    for test in statistics.TESTS:
+        title = f"Wilcoxon {test} test of the network error after {regime.name}"
+        blocks.append(tables.test_table(comparison, test, title=title))
+    title = f"Convergence of the network error over {regime.name}"
+    if "iterations" in regime.limit:
+        return [*blocks, figures.convergence_plot(comparison, title, "mean", "progress")]
+    return [*blocks, figures.convergence_plot(comparison, title, "mean")]
 
 
 def _beside(table: Table, stated: Mapping[str, str] | None) -> Table:
