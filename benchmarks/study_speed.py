@@ -52,7 +52,9 @@ def trial_rows(folder):
     ]:
         # Optuna's cheapest sampler, so that only its bookkeeping counts.
         peer = trial_cost(
-            lambda at=theirs: optuna.create_study(storage=at, sampler=optuna.samplers.RandomSampler()),
+            lambda at=theirs: optuna.create_study(
+                storage=at, sampler=optuna.samplers.RandomSampler()
+            ),
             1000 if theirs is None else 30,
         )
         for n_trials, repeats in [(1000, REPEATS), (100_000, 1)]:
@@ -63,7 +65,9 @@ def trial_rows(folder):
 def run_rows(folder):
     def run(optimizer, duration, budget, **given):
         objective, box = spinning(duration), [(-5, 5)] * 30
-        return seconds(lambda: mh.minimize(objective, box, optimizer, budget=budget, seed=0, **given))
+        return seconds(
+            lambda: mh.minimize(objective, box, optimizer, budget=budget, seed=0, **given)
+        )
 
     for optimizer in ("auto", "gwo"):
         run(optimizer, 0, 100, storage=folder / "runs.db")

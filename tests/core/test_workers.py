@@ -36,7 +36,9 @@ def test_any_executor_takes_a_lambda():
 def test_noise_is_keyed_on_the_evaluation():
     def noisy(**given):
         problem = mh.get_problem("quartic", dimension=3)
-        return mh.minimize(problem, optimizer="random", budget=200, seed=1, keep_points=True, **given)
+        return mh.minimize(
+            problem, optimizer="random", budget=200, seed=1, keep_points=True, **given
+        )
 
     with ThreadPoolExecutor(4) as threads:
         assert noisy(workers=threads).values.tolist() == noisy().values.tolist()

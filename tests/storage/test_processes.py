@@ -64,9 +64,9 @@ EVERY_OPTIMIZER = """
             os.kill(os.getpid(), int(os.environ["SIGNAL"]))
         return float(((x - 1) ** 2).sum())
 
-    def run(name, **stored):
+    def run(optimizer, **stored):
         objective.calls = 0
-        return mh.minimize(objective, [(-5, 5)] * 4, name, budget=600, seed=7, **stored)
+        return mh.minimize(objective, [(-5, 5)] * 4, optimizer, budget=600, seed=7, **stored)
 
     def broken(name, number, at):
         os.environ.update(SIGNAL=str(number), STOP_AT=str(at))
@@ -81,7 +81,8 @@ EVERY_OPTIMIZER = """
                 os.waitpid(pid, 0)
         print(json.dumps(unbroken))
     else:
-        print(json.dumps({name: essence(run(name, storage="runs.db", name=name)) for name in names}))
+        resumed = {name: essence(run(name, storage="runs.db", name=name)) for name in names}
+        print(json.dumps(resumed))
 """
 
 
@@ -147,7 +148,8 @@ def test_32_processes_store_their_runs_in_one_new_file(start, tmp_path):
 
         def work(seed):
             os.read(gate, 1)
-            mh.minimize(sum, [(0, 1)], "random", budget=900, seed=seed, storage="runs.db", name=str(seed))
+            stored = {"storage": "runs.db", "name": str(seed)}
+            mh.minimize(sum, [(0, 1)], "random", budget=900, seed=seed, **stored)
 
         children = [in_child(lambda: work(seed)) for seed in range(32)]
         os.write(opener, bytes(32))

@@ -80,7 +80,9 @@ def test_a_stopped_run_goes_on(run):
 def test_other_settings_are_listed(run):
     run(Counted())
     with pytest.raises(mh.InputError) as caught:
-        run(Counted(), budget=9, seed=2, options={"population": 8}, bounds=[(-5, 5), (0, 1), (0, 1)])
+        run(
+            Counted(), budget=9, seed=2, options={"population": 8}, bounds=[(-5, 5), (0, 1), (0, 1)]
+        )
     for text in ("budget: stored 500, now 9", "seed:", "option population", "bounds[1]"):
         assert text in str(caught.value)
 

@@ -72,7 +72,8 @@ def _process_pool(count: int) -> Iterator[Executor]:
     except BrokenExecutor as error:
         raise MetaheurError(f"A worker process failed: {error}") from error
     finally:
-        pool.shutdown(kill_workers=True)
+        # Work that is still running is no longer wanted; idle workers may tidy up and go.
+        pool.shutdown(kill_workers=bool(getattr(pool, "_pending_work_items", True)))
 
 
 def _end_with_parent(parent: int) -> None:

@@ -64,7 +64,9 @@ class _Walker:
             return
         self.code.add(_hash(repr(_describe(thing.__code__, thing.__doc__))))
         if thing.__defaults__ or thing.__kwdefaults__:
-            self._capture(f"{thing.__name__}'s defaults", (thing.__defaults__, thing.__kwdefaults__))
+            self._capture(
+                f"{thing.__name__}'s defaults", (thing.__defaults__, thing.__kwdefaults__)
+            )
         for name, cell in zip(thing.__code__.co_freevars, thing.__closure__ or (), strict=True):
             with contextlib.suppress(ValueError):  # The cell is still empty.
                 self._capture(name, cell.cell_contents)

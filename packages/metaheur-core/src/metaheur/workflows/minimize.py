@@ -63,7 +63,7 @@ def minimize(
         callback: Gets a `Progress` after each batch, and may return True to end the run.
         progress: Whether to show a progress bar; None shows it on a terminal only.
         keep_points: Whether the result holds every point and value.
-        workers: A count of processes (-1 for all cores), an `Executor`, or a Dask client or address.
+        workers: A count of processes (-1: all cores), an `Executor`, or a Dask client or address.
         storage: The path of a registry, which keeps the run as it goes.
         name: The run's name there. The same call then resumes it, or returns it if finished.
         accept_changed_objective: Whether to resume although the objective has changed.

@@ -13,7 +13,7 @@ import numpy as np
 from metaheur.contracts.errors import InputError, MetaheurWarning
 from metaheur.contracts.optimizer import Array
 from metaheur.contracts.problem import Problem
-from metaheur.engine.loop import Loop
+from metaheur.engine.loop import Listener, Loop
 from metaheur.engine.ranking import rank
 from metaheur.engine.record import Record
 from metaheur.engine.result import Result
@@ -50,7 +50,9 @@ class StoredMinimization:
         if stored.kind != "minimize":
             raise InputError(f"The name {name!r} belongs to a {stored.kind}: use another name.")
         self._stored = stored
-        self.plan = plan if seed_was_given else dataclasses.replace(plan, seed=stored.settings["seed"])
+        self.plan = (
+            plan if seed_was_given else dataclasses.replace(plan, seed=stored.settings["seed"])
+        )
 
     def complete(self, loop: Loop, accept_changed_objective: bool, replay_all: bool) -> Result:
         """Check that this is the stored run, and bring it to its end."""
@@ -111,7 +113,7 @@ class StoredMinimization:
             self._drop_changing_data(journal)
             loop.listeners = listeners
 
-        listeners = [journal, *loop.listeners]
+        listeners: list[Listener] = [journal, *loop.listeners]
         loop.listeners = [after_first_evaluation, *listeners]
         if awaited is not None:
             loop.finish_batch(run, *awaited)
@@ -171,7 +173,9 @@ class StoredMinimization:
         best = min(self._chunks(), key=self._least)
         for chunk in {first.first: first, best.first: best}.values():
             index = int(rank(chunk.outcomes, self.plan.sign).argmin())
-            outcomes: Array = loop.objective.evaluate(self.plan.space.decode(chunk.best_point[None]))
+            outcomes: Array = loop.objective.evaluate(
+                self.plan.space.decode(chunk.best_point[None])
+            )
             if loop.noise:
                 loop.noise.add(chunk.first + index, outcomes)
             if not np.allclose(outcomes[0], chunk.outcomes[index], 1e-12, 0, equal_nan=True):

@@ -15,7 +15,19 @@ from metaheur.workflows.study.stored_ledger import StoredLedger, flush_open_stud
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = "name kind state optimizer options seed nfev best created updated versions".split()
+COLUMNS = [
+    "name",
+    "kind",
+    "state",
+    "optimizer",
+    "options",
+    "seed",
+    "nfev",
+    "best",
+    "created",
+    "updated",
+    "versions",
+]
 
 
 def run_summaries(storage: Storage) -> list[dict[str, Any]]:

@@ -7,8 +7,8 @@ from typing import Any
 from tabulate import tabulate
 
 from metaheur.cli.shell import to_json
-from metaheur.plugins.lookup import optimizer_catalog, optimizer_class, problem_catalog
 from metaheur.contracts.options import describe_options
+from metaheur.plugins.lookup import optimizer_catalog, optimizer_class, problem_catalog
 from metaheur.problems.catalog import SUITES
 
 _BASES = {"paper": "follows its paper", "reconstruction": "reconstruction", "original": "original"}

@@ -35,7 +35,9 @@ class Memory:
         self.space: Distributions = {}
         self.count = 0
         self._valid: list[Outcome] = []
-        self._losses: dict[tuple[tuple[str, Distribution], ...], dict[tuple[float, ...], float]] = {}
+        self._losses: dict[
+            tuple[tuple[str, Distribution], ...], dict[tuple[float, ...], float]
+        ] = {}
         self._branches: list[tuple[tuple[str, ...], dict[tuple[float, ...], float]]] = []
         self._last_branch: tuple[Distributions, dict[tuple[float, ...], float]] = ({}, {})
         self._rivals: dict[str, tuple[Distribution, int]] = {}

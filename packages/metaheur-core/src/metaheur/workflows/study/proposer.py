@@ -128,9 +128,9 @@ class Proposer:
                 if loss is None:
                     return index
                 self._losses[index] = loss
-            elif self._awaited and self._others_finished <= 20 + 2 * len(self._batch):
-                return None
-            elif not self._advance(self._run):  # Trials still out by now count as abandoned.
+            elif (
+                self._awaited and self._others_finished <= 20 + 2 * len(self._batch)
+            ) or not self._advance(self._run):
                 return None
 
     def _advance(self, run: Run) -> bool:

@@ -181,7 +181,10 @@ class StoredLedger(Ledger):
                 pairs = zip(self._spaces[space], json.loads(params), strict=True)
                 trial.codes = {name: code for name, code in pairs if code is not None}
                 trial.distributions = {name: self._spaces[space][name] for name in trial.codes}
-                trial.fixed, trial.user_attrs = json.loads(fixed or "null"), json.loads(attrs or "{}")
+                trial.fixed, trial.user_attrs = (
+                    json.loads(fixed or "null"),
+                    json.loads(attrs or "{}"),
+                )
                 trial.state, trial.value = TrialState[state], value
                 trial.started, trial.completed = times
                 self._file(trial)

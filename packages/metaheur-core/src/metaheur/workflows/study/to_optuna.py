@@ -21,7 +21,7 @@ from metaheur.workflows.study.trial import FrozenTrial
 
 def export_study(
     name: str,
-    direction: str,
+    direction: Any,
     trials: Sequence[FrozenTrial],
     user_attrs: Mapping[str, Any],
     storage: Storage | None,

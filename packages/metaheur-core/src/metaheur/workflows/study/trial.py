@@ -207,7 +207,9 @@ class Trial:
     def _repeat(self, name: str, distribution: Distribution) -> Any:
         first = self.record.distributions[name]
         if first != distribution:
-            message = f"The parameter {name!r} was suggested from {first}, then from {distribution}."
+            message = (
+                f"The parameter {name!r} was suggested from {first}, then from {distribution}."
+            )
             if type(first) is not type(distribution) or isinstance(first, CategoricalDistribution):
                 raise InputError(message)
             warnings.warn(f"{message} It keeps its first value.", MetaheurWarning, stacklevel=4)
