@@ -35,9 +35,9 @@ class DdaHs(Optimizer):
 
     def run(self, search: Search) -> Steps:
         d_min, d_max = self.window(search.dimension)
-        stream, box = new_stream(search.rng), box_of(search)
         memory = search.first_points(self.population)
         values = yield memory
+        stream, box = new_stream(search.rng), box_of(search)
         trials, start = np.empty_like(memory), 0
         while True:
             start = _adjust(

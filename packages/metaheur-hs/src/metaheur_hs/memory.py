@@ -12,8 +12,8 @@ from metaheur.kernels.compile import inlined
 from metaheur.kernels.draws import Stream, below, new_stream
 from metaheur.kernels.selection import replace_worst
 
-#: A batch is sized to renew about this share of the memory, so the rest of it is not stale.
-RENEWED_SHARE = 0.2
+#: A batch is sized to renew about this share of the memory, and no more than so many members.
+RENEWED_SHARE, MAX_RENEWALS = 0.15, 2.5
 MAX_BATCH = 64
 #: The weight that the acceptance rate's past keeps after each batch.
 _FADING = 0.8
@@ -69,7 +69,7 @@ class Memory:
         self.stream = new_stream(search.rng)
         self._search = search
         self._sheet = np.empty((max_batch, search.dimension))
-        self._renewals = RENEWED_SHARE * len(values)
+        self._renewals = min(RENEWED_SHARE * len(values), MAX_RENEWALS)
         self._tried = self._accepted = 1.0
 
     def batch_size(self) -> int:

@@ -2,6 +2,9 @@
 
 A trial depends only on its own source and on one coordinate of a partner. So even the sequential
 form proposes several trials at once: all up to the first that needs an earlier one's outcome.
+
+The default form waits less. A source's second bee in a batch takes the first one's step backwards:
+that step is just as likely, and as the two seldom both succeed, no gain is thrown away.
 """
 
 from dataclasses import dataclass
@@ -17,11 +20,12 @@ from metaheur.kernels.compile import inlined, lean_kernel
 from metaheur.kernels.draws import Stream, another, below, new_stream, uniform
 from metaheur.kernels.selection import best_and_worst, copy_row
 
-#: A column for each source, and the rows below: one array is cheaper to pass than four.
+#: The rows below, in one array: each argument adds to the cost of calling a kernel.
 Hive: TypeAlias = NDArray[np.int64]
-_EMPLOYED, _ONLOOKERS = 0, 1  # The source that each bee of that phase visits.
-_FAILURES = 2
-_AWAITED = 3  # The coordinate that the source's trial in this batch changes, or -1.
+_SOURCE = 0  # Of each bee. A cycle numbers its employed bees first, then its onlookers.
+_FAILURES = 1  # Of each source.
+_AWAITED = 2  # Of each source: the coordinate that its trial in this batch changes, or as below.
+_NO_TRIAL, _TWO_TRIALS = -1, -2
 
 
 @dataclass(frozen=True)
@@ -36,15 +40,17 @@ class BeeColony(Optimizer):
 
     def run(self, search: Search) -> Steps:
         count, limit, sequential = self.population // 2, self.limit, self.sequential
-        stream, box = new_stream(search.rng), box_of(search)
         sources = search.first_points(count)
         values = yield sources
-        trials = np.empty_like(sources)
-        hive = np.zeros((4, count), dtype=np.int64)
-        hive[_EMPLOYED] = np.arange(count)
-        bee, scores = 0, values[:0]  # A cycle numbers its employed bees, then its onlookers.
+        stream, box = new_stream(search.rng), box_of(search)
+        trials, steps = np.empty((2 * count, search.dimension)), np.empty(count)
+        hive = np.zeros((3, 2 * count), dtype=np.int64)
+        hive[_SOURCE, :count] = np.arange(count)
+        bee, scores = 0, values[:0]
         while True:
-            size = _work(stream, box, sources, values, hive, bee, scores, limit, sequential, trials)
+            size = _work(
+                stream, box, sources, values, hive, steps, bee, scores, limit, sequential, trials
+            )
             if not size:
                 exhausted, scout = hive[_FAILURES].argmax(), search.sample(1)
                 sources[exhausted], values[exhausted] = scout[0], (yield scout)[0]
@@ -63,6 +69,7 @@ def _work(
     sources: Array,
     values: Array,
     hive: Hive,
+    steps: Array,
     bee: int,
     scores: Array,
     limit: int,
@@ -73,59 +80,46 @@ def _work(
 
     Returns how many it wrote: none if the cycle has ended and a source is exhausted.
     """
-    count = values.size
-    _judge(sources, values, hive, bee - scores.size, trials, scores)
-    if bee == count:
-        _recruit(stream, values, hive)
-    if bee == 2 * count:
-        for i in range(count):
-            if hive[_FAILURES, i] >= limit:
-                return 0
-    return _forage(stream, box, sources, hive, bee % (2 * count), sequential, trials)
-
-
-@inlined
-def _forage(
-    stream: Stream,
-    box: Array,
-    sources: Array,
-    hive: Hive,
-    bee: int,
-    sequential: bool,
-    trials: Array,
-) -> int:
-    """Write the trials of the cycle's bees from number `bee` on, and return how many."""
     count, dimension = sources.shape
-    phase, first = bee // count, bee % count
+    _judge(sources, values, hive, bee - scores.size, trials, scores)
     for i in range(count):
-        hive[_AWAITED, i] = -1
-    for row in range(count - first):
-        i, state = hive[phase, first + row], stream[0]
-        j, k = below(stream, dimension), another(stream, count, i, i, i)
-        if sequential:
-            must_wait = hive[_AWAITED, i] >= 0 or hive[_AWAITED, k] == j
-        else:  # The last few bees are not worth a batch of their own.
-            must_wait = hive[_AWAITED, i] >= 0 and 3 * (count - first - row) > count
-        if must_wait:
-            stream[0] = state  # The next batch starts with the same draws.
+        if bee == 2 * count and hive[_FAILURES, i] >= limit:
+            return 0
+        hive[_AWAITED, i] = _NO_TRIAL
+
+    first = bee % (2 * count)
+    if first == (count if sequential else 0):
+        _recruit(stream, values, hive)
+    size = (count if sequential and first < count else 2 * count) - first
+    for row in range(size):
+        i, state = hive[_SOURCE, first + row], stream[0]
+        j = hive[_AWAITED, i]
+        if j == _NO_TRIAL:
+            j, k = below(stream, dimension), another(stream, count, i, i, i)
+            if sequential and hive[_AWAITED, k] == j:
+                stream[0] = state  # The next batch starts with the same draws.
+                return row
+            steps[i] = (2 * uniform(stream) - 1) * (sources[i, j] - sources[k, j])
+            hive[_AWAITED, i] = j
+        elif sequential or j == _TWO_TRIALS:
             return row
-        hive[_AWAITED, i] = j
+        else:
+            steps[i], hive[_AWAITED, i] = -steps[i], _TWO_TRIALS
         copy_row(sources, i, trials, row)
-        x = sources[i, j]
-        trials[row, j] = clip(x + (2 * uniform(stream) - 1) * (x - sources[k, j]), box, j)
-    return count - first
+        trials[row, j] = clip(sources[i, j] + steps[i], box, j)
+    return size
 
 
 @inlined
 def _recruit(stream: Stream, values: Array, hive: Hive) -> None:
     """Sweep the sources in turn, each drawing an onlooker by its quality, until none is left."""
+    count = values.size
     best, _ = best_and_worst(values)
-    top = _quality(values[best])
-    i = recruited = 0
-    while recruited < values.size:
-        hive[_ONLOOKERS, recruited] = i
-        recruited += uniform(stream) < 0.1 + 0.9 * _quality(values[i]) / top
-        i = i + 1 if i + 1 < values.size else 0
+    i, bee, top = 0, count, _quality(values[best])
+    while bee < 2 * count:
+        hive[_SOURCE, bee] = i
+        bee += uniform(stream) < 0.1 + 0.9 * _quality(values[i]) / top
+        i = i + 1 if i + 1 < count else 0
 
 
 @inlined
@@ -135,12 +129,11 @@ def _quality(value: float) -> float:
 
 @inlined
 def _judge(
-    sources: Array, values: Array, hive: Hive, bee: int, trials: Array, scores: Array
+    sources: Array, values: Array, hive: Hive, first: int, trials: Array, scores: Array
 ) -> None:
     """Keep the trials that improve their source."""
-    phase, first = bee // values.size, bee % values.size
     for row in range(scores.size):
-        i = hive[phase, first + row]
+        i = hive[_SOURCE, first + row]
         # Qualities have the same order, but cannot tell values under 1e-16 apart.
         if scores[row] < values[i]:
             values[i], hive[_FAILURES, i] = scores[row], 0

@@ -27,9 +27,9 @@ class CuckooSearch(Optimizer):
     beta: float = option(1.5, "The Lévy exponent", low=0.3, high=1.99, tune=(1, 1.9))
 
     def run(self, search: Search) -> Steps:
-        stream, box, sigma = new_stream(search.rng), box_of(search), levy_sigma(self.beta)
         nests = search.first_points(self.population)
         values = yield nests
+        stream, box, sigma = new_stream(search.rng), box_of(search), levy_sigma(self.beta)
         trials = np.empty_like(nests)
         p, q = np.arange(self.population), np.arange(self.population)
         while True:
