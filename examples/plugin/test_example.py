@@ -1,0 +1,5 @@
+from metaheur.testing import OptimizerContract
+
+
+class TestExample(OptimizerContract):
+    optimizer = "example-de"

@@ -1,0 +1,21 @@
+"""Every installed optimizer keeps the contract."""
+
+import pytest
+
+import metaheur as mh
+from metaheur.contracts.options import describe_options
+from metaheur.plugins.lookup import optimizer_class
+from metaheur.testing import OptimizerContract, Subject
+
+
+class TestInstalled(OptimizerContract):
+    @pytest.fixture(params=mh.list_optimizers())
+    def subject(self, request):
+        return Subject(request.param, has_own_stop=request.param == "agwo")
+
+
+@pytest.mark.parametrize("name", sorted(set(mh.list_optimizers()) - {"auto"}))
+def test_the_size_is_called_population_and_is_checked(name):
+    assert "population" in describe_options(optimizer_class(name))
+    with pytest.raises(mh.InputError, match=r"'population'.*at least"):
+        mh.minimize(sum, [(0, 1)], name, options={"population": 0})
