@@ -54,13 +54,14 @@ def _find_encoding(path: Path) -> str:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:  # End on a whole character: a line end, in UTF-16 too.
         sample = sample[: (sample.rfind(b"\n") + 2) // 2 * 2].rstrip(bytes(range(128, 256)))
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         sample,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         threshold=100,  # Codes and symbols are no sign of a wrong encoding in a table.
         preemptive_behaviour=False,
-    ).best()
-    return match.encoding if match else "utf_8"
+    )
+    # Text that is valid as UTF-8 is UTF-8, even where another reading looks more like prose.
+    return min((match.encoding for match in matches), key="utf_8".__ne__, default="utf_8")
 
 
 @contextlib.contextmanager
@@ -203,4 +204,5 @@ def _read_arff(path: Path, encoding: str) -> Grid:
         raise InputError(f"{path.name} declares no @attribute above its @data line.")
     check_width(len(kinds))
     nominal = frozenset(name for name, kind in kinds if kind == "{")
-    return Grid(blocks(len(header) + 2), [name for name, _ in kinds], nominal)
+    names = [name for name, _ in kinds]
+    return Grid(blocks(len(header) + 2), names, nominal, frozenset(names) - nominal)

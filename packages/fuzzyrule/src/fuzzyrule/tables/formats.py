@@ -29,7 +29,8 @@ def open_grid(
     path = Path(source).expanduser()
     if not path.is_file():
         if str(source) in DATASETS:
-            table = pa.Table.from_pandas(load_dataset(str(source)), preserve_index=False)
+            frame = load_dataset(str(source), as_in_papers=options.as_in_papers)
+            table = pa.Table.from_pandas(frame, preserve_index=False)
             return Grid(_arrow_blocks(table.to_batches()), table.column_names)
         problem = "is not an ordinary file" if path.exists() else "does not exist"
         raise InputError(f"{source} {problem}. Name a file, or one of: {', '.join(DATASETS)}.")
@@ -66,7 +67,12 @@ def _read_parquet(path: Path) -> Grid:
     check_width(len(names))
     declared = frozenset(field.name for field in schema if pa.types.is_dictionary(field.type))
     cells = file.metadata.num_rows * len(names)
-    return Grid(blocks(), names, declared, keeps_empty_rows=True, cell_count=cells)
+    floats = frozenset(field.name for field in schema if _is_fractional(field.type))
+    return Grid(blocks(), names, declared, floats, keeps_empty_rows=True, cell_count=cells)
+
+
+def _is_fractional(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def _arrow_blocks(batches: Iterator[pa.RecordBatch]) -> Iterator[Block]:
@@ -92,7 +98,9 @@ def _read_workbook(path: Path, wanted: str | None, expected: Collection[str]) ->
                 names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
             else:
                 names = [_find_sheet(wanted, book.sheet_names)]
-            sheet = _choose_sheet([book.get_sheet_by_name(name) for name in names], expected)
+            merges = path.suffix.lower() != ".ods"  # Calamine does not read them from ODS.
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
+            sheet = _choose_sheet(sheets, expected)
             notes = [f"Used the sheet {sheet.name!r}."] if len(book.sheet_names) > 1 else []
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
@@ -100,7 +108,8 @@ def _read_workbook(path: Path, wanted: str | None, expected: Collection[str]) ->
             "it; if it is an archive, unpack it."
         ) from None
     check_width(sheet.width)
-    return Grid(_sheet_blocks(sheet), cell_count=sheet.height * sheet.width, notes=notes)
+    blocks = _sheet_blocks(sheet, (merges and sheet.merged_cell_ranges) or [])
+    return Grid(blocks, cell_count=sheet.height * sheet.width, notes=notes)
 
 
 def _check_workbook_size(path: Path) -> None:
@@ -143,11 +152,11 @@ def _choose_sheet(sheets: list[Any], expected: Collection[str]) -> Any:
     return largest
 
 
-def _sheet_blocks(sheet: Any) -> Iterator[Block]:
+def _sheet_blocks(sheet: Any, merged: list[Any]) -> Iterator[Block]:
     rows = sheet.to_python()
     top, left = sheet.start or (0, 0)
     # Cells merged downwards show one value beside all of their rows.
-    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, last_column) in merged:
         if column == last_column and 0 <= column - left < sheet.width and first >= top:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
@@ -159,7 +168,11 @@ def _sheet_blocks(sheet: Any) -> Iterator[Block]:
 
 def _cell_text(cell: object) -> str:
     if isinstance(cell, float):
-        return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e17 else repr(cell)
+        if cell.is_integer() and abs(cell) < 1e17:
+            return f"{cell:.0f}"
+        # A fourth decimal tells the number 1.234 from text that may mean a thousand.
+        text = repr(cell)
+        return f"{text}0" if text[-4:-3] == "." and 1 <= abs(cell) < 1000 else text
     if isinstance(cell, datetime.timedelta):
         return f"{cell.days * 24 + cell.seconds // 3600}:{cell.seconds // 60 % 60:02}"
     return str(cell)

@@ -38,6 +38,10 @@ class Block:
         mask = pa.array(keep)
         return Block(self.row_numbers[keep], [column.filter(mask) for column in self.columns])
 
+    def row_of(self, position: int, text: str) -> int:
+        """The number of the first row that has `text` in the column at `position`."""
+        return int(self.row_numbers[self.columns[position].index(text).as_py()])
+
     def head(self, count: int) -> list[tuple[str, ...]]:
         return list(zip(*(column[:count].to_pylist() for column in self.columns), strict=True))
 
@@ -51,7 +55,9 @@ class Grid:
     names: list[str] | None = None
     #: The columns that the format declares to be categories.
     categories: frozenset[str] = frozenset()
-    #: Of a text file. Other formats write their own numbers with a decimal point.
+    #: The columns that it declares to be numbers, which are written with a decimal point.
+    numbers: frozenset[str] = frozenset()
+    #: Of a text file.
     separator: str | None = None
     #: In a typed file an empty row is a case with nothing known, not a gap in the layout.
     keeps_empty_rows: bool = False

@@ -91,9 +91,11 @@ def _guess_header(head: list[Row], row_numbers: list[int]) -> int:
 
 
 def _starts_with_units(rows: list[Row]) -> bool:
-    """Whether the first row has words over the numbers, and little else."""
+    """Whether the first row has only dashes, or words over the numbers and little else."""
     if len(rows) < 2:
         return False
+    if re.fullmatch(r"[-=]+", "".join(rows[0])):
+        return True
     below = _Columns(rows[1:])
     cells = [rows[0][at] for at in below.numeric if rows[0][at].lower() not in NOT_NUMBERS]
     is_worded = bool(cells) and not any(map(looks_numeric, cells))

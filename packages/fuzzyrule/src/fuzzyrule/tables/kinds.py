@@ -15,15 +15,16 @@ Kind = Literal["numbers", "categories", "an id", "dates", "names or free text", 
 
 _ID_WORDS = {"id", "ids", "identifier", "uuid", "guid", "mrn", "ssn", "pid", "eid", "usubjid"}
 _ID_NAME = re.compile(
-    r"((patient|subject|participant|record|case|sample|study|row|serial|customer|account|hospital)"
-    r" ?(code )?(id|no|nr|num|number|code|#)?|id|no|nr|#|index|unnamed: 0|\u7f16\u53f7|\u5e8f\u53f7)"
+    r"((patient|subject|participant|record|case|sample|row|serial|customer|account) ?(code )?"
+    r"(id|no|nr|num|number|code|#)?|id|no|nr|#|index|unnamed: 0|\u7f16\u53f7|\u5e8f\u53f7)"
 )
 _DATE_WORDS = {"date", "dob", "datum", "fecha", "timestamp", "datetime", "dt"}
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?(\d\d)?)?"
 _DATE = re.compile(
     rf"(\d{{4}}[-/.\u5e74]\d\d?[-/.\u6708]\d\d?\u65e5?|\d\d?([-/.]) ?\d\d?\2 ?(\d\d){{1,2}}"
-    rf"|\d\d?(st|nd|rd|th|\.)?[- ]?{_MONTH},?[- ]?\d{{2,4}}|{_MONTH}[- ](\d\d?(st|nd|rd|th)?,? )?\d{{2,4}}"
+    rf"|\d\d?(st|nd|rd|th|\.)?[- ]?{_MONTH},?[- ]?\d{{2,4}}"
+    rf"|{_MONTH}[- ](\d\d?(st|nd|rd|th)?,? )?\d{{2,4}}"
     rf"|(19|20)\d\d-(0\d|1[012]))(,?[ t]{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
@@ -47,7 +48,7 @@ def kind_of(name: str, is_first: bool, numbers: Floats, texts: Mapping[str, int]
     is_whole = bool((values == np.round(values)).all())
     if (
         is_whole
-        and _is_named_as_id(name)
+        and is_named_as_id(name)
         and (distinct > max(_MANY, filled / 50) or distinct == filled)
     ):
         return "an id"
@@ -75,7 +76,7 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
-def _is_named_as_id(name: str) -> bool:
+def is_named_as_id(name: str) -> bool:
     words = _words(name)
     is_id_word = bool(words) and not _ID_WORDS.isdisjoint((words[0], words[-1]))
     return is_id_word or any(map(_ID_NAME.fullmatch, (" ".join(words), name.casefold())))

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from fuzzyrule.model.terms import Categories, Feature
+from fuzzyrule.model.cmeans_terms import Cluster
+from fuzzyrule.model.terms import Categories, Feature, Trapezoid
 from fuzzyrule.tables.categories import as_categories, blank_keys
 from fuzzyrule.tables.grid import Block
 from fuzzyrule.tables.numbers import NumberReader
@@ -59,6 +60,11 @@ class ModelReader:
                 f"{source} lacks columns that the model needs: {listing(absent, 20)}. Its columns "
                 f"are {listing(self.names, 20)}. Add a column with empty cells if nothing is known."
             )
+        self._in_thousands = {
+            self.positions[feature.name]
+            for feature in features
+            if any(abs(point) >= 1000 for point in breakpoints(feature))
+        }
         self.vocabularies = {
             feature.name: Vocabulary(known_values(feature), options)
             for feature in features
@@ -69,7 +75,9 @@ class ModelReader:
         numbers = None
         for block in self.sheet.blocks():
             if numbers is None:
-                numbers = NumberReader(self.names, block, self.sheet.grid.separator, self.options)
+                numbers = NumberReader(
+                    self.sheet.grid, self.names, block, self.options, self._in_thousands
+                )
             columns: dict[str, Any] = {}
             for name, position in self.positions.items():
                 if name in self.vocabularies:
@@ -93,3 +101,14 @@ def known_values(feature: Feature) -> list[str]:
     """Every category that the model names for `feature`."""
     listed = [term.values for term in feature.terms if isinstance(term, Categories)]
     return sorted(set(feature.categories).union(*listed))
+
+
+def breakpoints(feature: Feature) -> list[float]:
+    """Every number that the model names for `feature`."""
+    points: list[float] = []
+    for term in feature.terms:
+        if isinstance(term, Trapezoid):
+            points += [*(term.rise or ()), *(term.fall or ())]
+        elif isinstance(term, Cluster):
+            points += term.centres
+    return points

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fuzzyrule.tables.categories import blank_keys
-from fuzzyrule.tables.grid import Block
+from fuzzyrule.tables.grid import Block, Grid
 from fuzzyrule.tables.options import ReadOptions
 from fuzzyrule.tables.words import NOT_NUMBERS, tidy, value_key
 from metaheur.contracts.errors import InputError
@@ -22,7 +22,8 @@ _COMMA_FORM = re.compile(r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?(e[-+]?\d+)?")
 _SIGNED = re.compile(r"([-+(]?) ?[$\u20ac\u00a3\u00a5]? ?(-?)(.*?) ?[%$\u20ac\u00a3]?([-)]?)")
 #: A number with a limit sign, a word or a unit beside it: "<5", "ca. 70", "70 kg".
 _DECORATED = re.compile(
-    r"(?:[<>=\u2264\u2265~\u2248]+ ?|[^\W\d_]+\.? )?(-?[\d.,]*\d)(?: ?[^\W\d_][\w/^\u00b0]*| ?[+*]|\u00b0\w)?"
+    r"(?:[<>=\u2264\u2265~\u2248]+ ?|[^\W\d_]+\.? )?(-?[\d.,]*\d)"
+    r"(?: ?[^\W\d_][\w/^\u00b0]*| ?[+*]|\u00b0\w)?"
 )
 #: Values that only a decimal point, or only a decimal comma, explains.
 _POINT_PROOF = r"^-?(\d*\.(\d{1,2}|\d{4,})|0\.\d+|\d{4,}\.\d+|\d+(,\d{3})+\.\d+|\d+(,\d{3}){2,})$"
@@ -70,20 +71,28 @@ class NumberReader:
     """Reads the number columns of one file. Its first block settles the decimal marks for all."""
 
     def __init__(
-        self, names: Sequence[str], first: Block, separator: str | None, options: ReadOptions
+        self,
+        grid: Grid,
+        names: Sequence[str],
+        first: Block,
+        options: ReadOptions,
+        in_thousands: Collection[int] = (),
     ) -> None:
+        """`in_thousands` are the columns in which 1.234 may well be over a thousand."""
         self.names, self.options = names, options
         self.missing = NOT_NUMBERS | blank_keys(options)
         self.missing_numbers = [value for text in options.missing for value in _one_reading(text)]
-        #: The spellings of a missing value seen so far.
+        #: The spellings of a missing value seen so far among numbers.
         self.markers: set[str] = set()
         proofs = [_proven_marks(column) for column in first.columns]
         in_file = set().union(*proofs)
-        self.marks = [options.decimal or _only(proof) or _only(in_file) for proof in proofs]
-        if separator is None and not options.decimal:
-            self.marks = [mark if mark == "." else None for mark in self.marks]
-        # With nothing proven, 1.234 is a decimal, except where decimal commas are likely.
-        self.trusts_point = separator in (None, ",") or (separator != ";" and "," not in in_file)
+        self.marks = [
+            "." if name in grid.numbers else options.decimal or _only(proof) or _only(in_file)
+            for name, proof in zip(names, proofs, strict=True)
+        ]
+        # With nothing proven, 1.234 is a decimal, except where a thousand is as likely.
+        is_likely = grid.separator == "," or (grid.separator != ";" and "," not in in_file)
+        self.trusts_point = [is_likely and at not in in_thousands for at in range(len(names))]
 
     def read(self, block: Block, position: int, advice: str = "") -> Floats:
         """A column's values, with NaN for a missing one. Stray text is an error."""
@@ -103,15 +112,15 @@ class NumberReader:
         others = f" (nor are {len(strays) - 1:,} other values)" if len(strays) > 1 else ""
         as_number = f"--stray number to read it as {inside}, or " if inside else ""
         raise InputError(
-            f"Row {_row_of(block, position, strays[0])}, column {name!r}: {strays[0][:60]!r} is "
+            f"Row {block.row_of(position, strays[0])}, column {name!r}: {strays[0][:60]!r} is "
             f"not a number{others}. Correct it, or add {as_number}--stray missing to take it as "
             f"missing. {advice}".strip()
         )
 
     def attempt(self, block: Block, position: int) -> tuple[Floats, list[str]]:
         """A column's values, with NaN for all but numbers, and its distinct stray texts."""
-        column, mark = block.columns[position], self.marks[position]
-        plain = self._cast(column, mark)
+        column = block.columns[position]
+        plain = self._cast(column, position)
         if plain is not None:
             values, strays = plain, []
         else:
@@ -122,9 +131,10 @@ class NumberReader:
             values = np.where(np.isin(values, self.missing_numbers), np.nan, values)
         return values, strays
 
-    def _cast(self, column: pa.Array, mark: str | None) -> Floats | None:
+    def _cast(self, column: pa.Array, position: int) -> Floats | None:
         """The whole column at once, if it holds nothing but plain numbers and empty cells."""
-        point_is_decimal = mark == "." or (mark is None and self.trusts_point)
+        mark = self.marks[position]
+        point_is_decimal = mark == "." or (mark is None and self.trusts_point[position])
         if not point_is_decimal and _any(pc.match_substring(column, ".")):
             return None
         if mark == ",":
@@ -147,21 +157,21 @@ class NumberReader:
             pc.match_substring_regex(pointed, _PLAIN), pc.match_substring_regex(texts, _AMBIGUOUS)
         )
         values = np.array(pc.if_else(plain, pointed, None).cast(pa.float64()), dtype=float)
-        strays = []
+        strays, markers = [], set()
         odd = np.flatnonzero(~np.isfinite(values))
         texts = texts.take(odd)
         has_word = pc.match_substring_regex(texts, _WORD).to_pylist()
         for index, text, is_text in zip(odd, texts.to_pylist(), has_word, strict=True):
             values[index] = np.nan
             if (key := text.lower() if text.isascii() else value_key(text)) in self.missing:
-                self.markers.add(key)
+                markers.add(key)
                 continue
             options = {} if is_text else readings(text)
             if len(set(options.values())) > 1:
-                chosen = mark or ("." if self.trusts_point and "," not in text else None)
+                chosen = mark or ("." if self.trusts_point[position] and "," not in text else None)
                 if chosen is None:
                     raise InputError(
-                        f"Row {_row_of(block, position, text)}, column {self.names[position]!r}: "
+                        f"Row {block.row_of(position, text)}, column {self.names[position]!r}: "
                         f"{text!r} is {options['.']:g} with --decimal point, and "
                         f"{options[',']:g} with --decimal comma. Add one of the two."
                     )
@@ -171,6 +181,8 @@ class NumberReader:
                 values[index] = value
             else:
                 strays.append(text)
+        if np.isfinite(values).sum() > len(strays):
+            self.markers |= markers
         return values, strays
 
 
@@ -190,7 +202,3 @@ def _only(marks: set[str]) -> str | None:
 
 def _any(flags: pa.Array) -> bool:
     return bool(pc.any(flags).as_py())
-
-
-def _row_of(block: Block, position: int, text: str) -> int:
-    return int(block.row_numbers[pc.index(block.columns[position], text).as_py()])

@@ -31,6 +31,8 @@ class ReadOptions:
     stray: Literal["number", "missing"] | None = None
     #: Tell "Aa" from "AA".
     keep_case: bool = False
+    #: For the bundled tables: keep the zeros of PIMA, and only the complete cancer rows.
+    as_in_papers: bool = False
     #: Columns to leave out, and columns to read as numbers or as categories whatever they hold.
     drop: Sequence[str] = ()
     numbers: Sequence[str] = ()

@@ -18,7 +18,7 @@ from fuzzyrule.tables.words import tidy, value_key
 from metaheur.contracts.errors import InputError
 
 _HEAD_ROWS = 100
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\u5408\u8ba1|\u603b\u8ba1")
+_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|```|\u5408\u8ba1|\u603b\u8ba1")
 
 
 class Sheet:

@@ -83,7 +83,7 @@ def _all_rows(sheet: Sheet, name: str) -> Block:
 class _Reading:
     def __init__(self, sheet: Sheet, block: Block, options: ReadOptions) -> None:
         self.sheet, self.names, self.block, self.options = sheet, sheet.names, block, options
-        self.numbers = NumberReader(self.names, block, sheet.grid.separator, options)
+        self.numbers = NumberReader(sheet.grid, self.names, block, options)
         self.filled = [at for at, column in enumerate(block.columns) if _has_text(column)]
         self.blanks = categories.blank_keys(options)
         self.notes: list[str] = []
@@ -133,7 +133,8 @@ class _Reading:
         if not is_labelled.all():
             rows = self.block.row_numbers[~is_labelled]
             self.notes.append(
-                f"Left out {counted(len(rows), 'row')} with no {name!r} (the first is row {rows[0]})."
+                f"Left out {counted(len(rows), 'row')} with no {name!r} "
+                f"(the first is row {rows[0]})."
             )
             self.block, labels = self.block.where(is_labelled), labels[is_labelled]
         found = labels.categories
@@ -205,7 +206,8 @@ class _Reading:
         for text, meaning in meanings.items():
             if meaning and value_key(text) in DOUBTFUL:
                 self.notes.append(
-                    f"In {name!r}, kept {text!r} as a category. If it is missing, add --missing {text}."
+                    f"In {name!r}, kept {text!r} as a category. "
+                    f"If it is missing, add --missing {text}."
                 )
         return categories.as_categories(column, meanings.__getitem__)
 

@@ -1,0 +1,5 @@
+"""`python -m fuzzyrule`."""
+
+from fuzzyrule.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,63 @@
+"""`fuzzyrule explain`."""
+
+import argparse
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fuzzyrule.cli.output import mention, say
+from fuzzyrule.cli.reading import reading_options
+from fuzzyrule.model.file import read_model
+from fuzzyrule.tables import ModelReader, ReadOptions
+from fuzzyrule.tables.categories import as_categories
+from fuzzyrule.tables.kinds import is_named_as_id
+from fuzzyrule.tables.words import counted, require_column, tidy, value_key
+from fuzzyrule.workflows.explanation import explain_case
+from metaheur.contracts.errors import InputError
+
+_SHOWN_UNASKED = 10
+
+
+def main(arguments: argparse.Namespace) -> None:
+    rules = read_model(arguments.model)
+    options = ReadOptions(**reading_options(arguments))
+    reader = ModelReader(arguments.data, rules.used_features, options)
+    for title, case in _chosen_cases(reader, arguments):
+        say(explain_case(rules, case, title) + "\n")
+    mention(reader.notes())
+
+
+def _chosen_cases(
+    reader: ModelReader, arguments: argparse.Namespace
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    name_at = next((at for at, name in enumerate(reader.names) if is_named_as_id(name)), None)
+    if arguments.where:
+        column, equals, wanted = arguments.where.partition("=")
+        if not equals:
+            raise InputError(f"--where takes COLUMN=VALUE, as in id=007, not {arguments.where!r}.")
+        where_at = require_column(column, reader.names, "--where")
+    is_unasked = not (arguments.row or arguments.where or arguments.all)
+    total = shown = 0
+    for block, frame in reader:
+        numbers = np.arange(total + 1, total + len(block) + 1)
+        total += len(block)
+        if arguments.where:
+            chosen = as_categories(block.columns[where_at], value_key) == value_key(wanted)
+        else:
+            chosen = np.isin(numbers, arguments.row) if arguments.row else numbers > 0
+        for at in np.flatnonzero(chosen):
+            if is_unasked and shown == _SHOWN_UNASKED:
+                mention([f"These are the first {shown} cases. See --row, --where and --all."])
+                return
+            shown += 1
+            title = f"Case {numbers[at]:,}"
+            if name_at is not None:
+                title += f" ({reader.names[name_at]} {tidy(block.columns[name_at][at].as_py())})"
+            yield title, frame.iloc[[at]]
+        if arguments.row and shown == len(set(arguments.row)):
+            return
+    if arguments.row or not total:
+        raise InputError(f"The table has {counted(total, 'case')}; --row counts them from 1.")
+    if not shown:
+        raise InputError(f"No case has {wanted!r} in the column {reader.names[where_at]!r}.")

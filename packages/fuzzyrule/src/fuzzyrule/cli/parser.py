@@ -1,0 +1,143 @@
+"""Every subcommand's arguments and help."""
+
+import argparse
+from typing import Any
+
+import fuzzyrule
+from metaheur.cli.arguments import count
+
+_EXAMPLES = """\
+examples:
+  fuzzyrule fit pima
+  fuzzyrule fit patients.xlsx --target Diagnosis --report report.html
+  fuzzyrule predict model.json new.xlsx -o predictions.csv
+  fuzzyrule explain model.json new.xlsx --row 3
+"""
+_TARGET = "the column that holds the class"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fuzzyrule",
+        description=fuzzyrule.__doc__,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=fuzzyrule.__version__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, *inputs: str) -> argparse.ArgumentParser:
+        one = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            usage=f"fuzzyrule {name} {' '.join(inputs)} [options]",
+        )
+        if "MODEL" in inputs:
+            one.add_argument("model", metavar="MODEL", help="a file that `fuzzyrule fit` saved")
+        if "DATA" in inputs:
+            formats = "a CSV, TSV, Excel, Parquet or ARFF file; or pima or breast-cancer"
+            one.add_argument("data", metavar="DATA", help=formats)
+        return one
+
+    fit = command("fit", "learn rules from a table, test them and save them", "DATA")
+    _add_judging(fit, f"{_TARGET} (default: the last)")
+    _add(fit, "-o --output", "FILE", "where to save the model (default: model.json)")
+    _add(fit, "--report", "FILE", "also write a web page, with a form for a new case")
+    _add(fit, "--folds", "N", "cross-validation folds (default: 5)", type=count, default=5)
+    _add_learning(fit)
+
+    predict = command("predict", "add each row's class and probabilities, as CSV", "MODEL", "DATA")
+    _add(predict, "-o --output", "FILE", "write to this file instead of the screen")
+
+    command("show", "print a model's rules and terms", "MODEL")
+
+    explain = command("explain", "say in plain words why a row got its class", "MODEL", "DATA")
+    which = explain.add_mutually_exclusive_group()
+    _add(which, "--row --rows", "N", "these cases, counted from 1 below the header "
+         "(default: the first 10)", type=count, nargs="+", action="extend")  # fmt: skip
+    _add(which, "--where", "COLUMN=VALUE", "the cases with this value, as in id=007")
+    which.add_argument("--all", action="store_true", help="every case")
+
+    evaluate = command("evaluate", "score a model on a table with known classes", "MODEL", "DATA")
+    _add_judging(evaluate, f"{_TARGET} (default: as in training)")
+    _add(evaluate, "--report", "FILE", "also write a web page about the model on this table")
+
+    tune = command("tune", "search how many rules a table needs", "DATA")
+    _add_judging(tune, f"{_TARGET} (default: the last)")
+    _add(tune, "--trials", "N", "settings to try (default: 30)", type=count, default=30)
+    _add(tune, "-o --output", "FILE", "save a model with the chosen settings, fitted on all rows")
+    _add_learning(tune)
+
+    for one in (fit, predict, explain, evaluate, tune):
+        _add_reading(one, chooses_columns=one in (fit, tune))
+    return parser
+
+
+def _add(group: Any, flags: str, metavar: str, help: str, **more: Any) -> None:
+    group.add_argument(*flags.split(), metavar=metavar, help=help, **more)
+
+
+def _add_repeated(group: Any, flag: str, metavar: str, help: str) -> None:
+    _add(group, flag, metavar, f"{help}; may be repeated", action="append", default=[])
+
+
+def _add_judging(parser: argparse.ArgumentParser, target_help: str) -> None:
+    _add(parser, "--target", "COLUMN", target_help)
+    _add(parser, "--positive", "LABEL", "the class that sensitivity is about (default: the rarest)")
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+
+
+def _add_learning(parser: argparse.ArgumentParser) -> None:
+    size = parser.add_argument_group("size of the rule base")
+    _add(size, "--max-rules", "N", "rules (default: 12)", type=count)
+    _add(size, "--max-conditions", "N", "conditions in all (default: 24)", type=count)
+    _add(size, "--max-rule-length", "N", "conditions in one rule (default: 3)", type=count)
+
+    expert = parser.add_argument_group("what you already know")
+    examples = '"Glucose is High from 126" or "BMI is Normal from 18..19 to 24..26"'
+    _add_repeated(expert, "--term", "TEXT", f"fix a term, as in {examples}")
+    _add_repeated(expert, "--raises", "COLUMN", "more of it may only raise the positive class")
+    _add_repeated(expert, "--lowers", "COLUMN", "more of it may only lower the positive class")
+    _add_repeated(expert, "--class-weight", "CLASS=N", 'count its rows N times, or "balanced"')
+
+    method = parser.add_argument_group("method")
+    _add(method, "--method", "NAME", "direct (default), network, or a plugin's", default="direct")
+    _add(method, "--optimizer", "NAME", "starts the network, such as edsg-gwo or dda-hs")
+    _add(method, "--steps", "N", "the network's training updates", type=count)
+    method.add_argument("--no-refine", action="store_true", help="keep the papers' form of rules")
+    _add_repeated(method, "--option", "NAME=VALUE", "an option of the method")
+    _add_repeated(method, "--optimizer-option", "NAME=VALUE", "an option of the optimizer")
+    _add(method, "--seed", "N", "the same seed gives the same rules", type=count, default=0)
+
+
+def _add_reading(parser: argparse.ArgumentParser, chooses_columns: bool) -> None:
+    """One for each field of `ReadOptions`."""
+    group = parser.add_argument_group("reading the table (a message names the one you need)")
+    _add(group, "--sheet", "NAME", "a workbook's sheet, by name or position")
+    header = group.add_mutually_exclusive_group()
+    _add(header, "--header-row", "N", "the row that holds the column names", type=count)
+    header.add_argument("--no-header", action="store_true", help="no row holds column names")
+    _add(group, "--separator", "CHARACTER", "what stands between cells, or tab or space")
+    _add(
+        group,
+        "--decimal",
+        "{point,comma}",
+        "the decimal mark",
+        choices=["point", "comma", ".", ","],
+    )
+    _add(group, "--encoding", "NAME", "for text that is not UTF-8, UTF-16 or Windows-1252")
+    _add_repeated(group, "--missing", "TEXT", "also means a missing value, such as 999")
+    group.add_argument(
+        "--stray", choices=["number", "missing"], help='read "<5" among numbers as 5, or as missing'
+    )
+    group.add_argument("--keep-case", action="store_true", help='tell "Aa" from "AA"')
+    group.add_argument(
+        "--as-in-papers",
+        action="store_true",
+        help="pima with its zeros, breast-cancer without gaps",
+    )
+    if chooses_columns:
+        _add_repeated(group, "--drop", "COLUMN", "leave it out")
+        _add_repeated(group, "--numbers", "COLUMN", "use it, as numbers")
+        _add_repeated(group, "--categories", "COLUMN", "use it, as categories")

@@ -1,0 +1,16 @@
+"""From the command line's options to the table reader's."""
+
+import argparse
+import dataclasses
+from typing import Any
+
+from fuzzyrule.tables import ReadOptions
+
+_MARKS = {"point": ".", "comma": ","}
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The fields of `ReadOptions` that the subcommand has."""
+    names = [field.name for field in dataclasses.fields(ReadOptions)]
+    options = {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
+    return options | {"decimal": _MARKS.get(arguments.decimal, arguments.decimal)}

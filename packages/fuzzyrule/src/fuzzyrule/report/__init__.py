@@ -1,0 +1,1 @@
+"""A model shown to people: plots, and one page that holds them."""

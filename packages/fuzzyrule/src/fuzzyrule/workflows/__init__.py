@@ -1,0 +1,1 @@
+"""Whole jobs on a model and a table: validating, predicting, explaining, evaluating, tuning."""

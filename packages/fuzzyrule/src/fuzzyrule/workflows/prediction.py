@@ -1,0 +1,66 @@
+"""Writes a table back as CSV with each row's class and probabilities, a block at a time."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fuzzyrule.model.rule_base import RuleBase
+from fuzzyrule.tables import ModelReader
+
+_NEEDS_CARE = re.compile(rb'[\x00-\x1f\x7f\xc2",;=+@-]')
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+#: A spreadsheet would run these as formulas, unless they are only a number or a dash.
+_FORMULA = r"^\s*[=+@-]"
+_HARMLESS = r"^[-+]?([\d.,]+([eE][-+]?\d+)?%?)?$"
+
+
+def predictions_csv(rules: RuleBase, reader: ModelReader, bom: bool = False) -> Iterator[bytes]:
+    """The pieces of a UTF-8 file. With `bom`, text beyond ASCII gets the mark that Excel needs."""
+    added = ["prediction", *(f"probability_{label}" for label in rules.classes)]
+    names = []
+    for name in reader.names:
+        while name in added or (name.endswith(" (input)") and name in names):
+            name = f"{name} (input)"
+        names.append(name)
+    labels = as_cells(pa.array([str(label) for label in rules.classes]))
+    header = ",".join(as_cells(pa.array(names + added)).to_pylist()).encode() + b"\n"
+
+    def pieces() -> Iterator[bytes]:
+        for block, frame in reader:
+            probabilities = rules.predict_proba(frame)
+            columns = [
+                *map(as_cells, block.columns),
+                labels.take(probabilities.argmax(axis=1)),
+                *(pa.array(column).cast(pa.string()) for column in probabilities.T),
+            ]
+            columns[-1] = pc.binary_join_element_wise(columns[-1], "", "\n")
+            yield _text_of(pc.binary_join_element_wise(*columns, ","))
+
+    rest = pieces()
+    start = header + next(rest, b"")  # A fault in the first rows leaves no output at all.
+    yield codecs.BOM_UTF8 + start if bom and not start.isascii() else start
+    yield from rest
+
+
+def as_cells(texts: pa.Array) -> pa.Array:
+    """Quoted where CSV needs it, and inert in a spreadsheet and on a terminal."""
+    if not _NEEDS_CARE.search(_text_of(texts)):
+        return texts
+    encoded = texts.dictionary_encode()
+    cells = pc.replace_substring_regex(encoded.dictionary, _CONTROL, "")
+    is_formula = pc.and_not(
+        pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _HARMLESS)
+    )
+    cells = pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    cells = pc.if_else(pc.match_substring_regex(cells, r'[",;\t\n]'), quoted, cells)
+    return cells.take(encoded.indices)
+
+
+def _text_of(texts: pa.Array) -> bytes:
+    whole = pa.ListArray.from_arrays([0, len(texts)], texts)
+    text: bytes = pc.binary_join(whole, "")[0].as_buffer().to_pybytes()
+    return text
