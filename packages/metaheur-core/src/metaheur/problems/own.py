@@ -26,24 +26,22 @@ def load_own(text: str) -> Any:
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
+    known = set(sys.modules)
     try:
         module = importlib.import_module(name)
     except Exception as error:
         raise InputError(
             f"{where!r} cannot be imported: {type(error).__name__}: {error}"
         ) from error
-    file = Path(getattr(module, "__file__", None) or "/")
-    if where.endswith(".py") and file.resolve() != path:
+    if where.endswith(".py") and _file_of(module).resolve() != path:
         raise InputError(f"Rename {where}: another module is called {name!r} already.")
-    if file.is_relative_to(folder) and "site-packages" not in file.parts:
-        import cloudpickle
-
-        cloudpickle.register_pickle_by_value(module)  # A Dask worker does not have this folder.
     try:
-        return functools.reduce(getattr, attribute.split("."), module)
+        found = functools.reduce(getattr, attribute.split("."), module)
     except AttributeError:
         functions = [key for key, value in vars(module).items() if callable(value)]
         raise unknown_name(f"function in {where}", attribute, functions) from None
+    _send_as_code(found, [sys.modules[new] for new in sys.modules.keys() - known], folder)
+    return found
 
 
 def own_problem(source: Any, options: Mapping[str, Any]) -> Problem:
@@ -63,6 +61,25 @@ def own_problem(source: Any, options: Mapping[str, Any]) -> Problem:
         vectorized=bool(options.get("vectorized")),
         optimum=None if optimum is None else real_number("optimum", optimum),
     )
+
+
+def _file_of(module: Any) -> Path:
+    return Path(getattr(module, "__file__", None) or "/")
+
+
+def _send_as_code(found: Any, imported: list[Any], folder: Path) -> None:
+    """A Dask worker does not have the user's folder, so its modules travel with the function."""
+    import cloudpickle
+
+    inside = [module for module in imported if _file_of(module).is_relative_to(folder)]
+    own = [module for module in inside if "site-packages" not in _file_of(module).parts]
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        cloudpickle.dumps(found)
+    except Exception:  # It holds a lock or a C library. Local workers can still import it.
+        for module in set(own):
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _bounds(bounds: Any, dimension: Any) -> Any:

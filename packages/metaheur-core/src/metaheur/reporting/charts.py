@@ -10,6 +10,7 @@ import numpy as np
 
 from metaheur.contracts.document import Plot
 from metaheur.contracts.optimizer import Array
+from metaheur.reporting.tables import printable
 
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#222222", "#56b4e9")
@@ -68,13 +69,13 @@ def draw_panels(
     count = len(panels)
     columns = count if count <= 3 else 2 if count == 4 else 3 if count <= 9 else 4
     rows = math.ceil(count / columns)
-    labels = [line.label for line in next(iter(panels.values()))]
+    labels = [printable(line.label) for line in next(iter(panels.values()))]
     width = min(10.8, 3.8 + 2.6 * columns)
     across = max(1, min(len(labels), int(width / (0.6 + 0.08 * max(map(len, labels))))))
     height = rows * min(3.4, 0.8 * width / columns) + 0.4 + 0.22 * math.ceil(len(labels) / across)
     figure.set_size_inches(width, height)
     for index, (title, lines) in enumerate(panels.items()):
-        axes = figure.add_subplot(rows, columns, index + 1, title=title)
+        axes = figure.add_subplot(rows, columns, index + 1, title=printable(title))
         handles = _draw_falling(axes, lines)
     figure.supxlabel(x_label, fontsize="medium")
     figure.supylabel(y_label, fontsize="medium")
@@ -93,7 +94,9 @@ def draw_shares(figure: Any, lines: Sequence[Line], x_label: str, y_label: str) 
     axes.grid()
     order = np.argsort([-line.y[-1] for line in lines], kind="stable")
     figure.legend(
-        [handles[i] for i in order], [lines[i].label for i in order], loc="outside right upper"
+        [handles[i] for i in order],
+        [printable(lines[i].label) for i in order],
+        loc="outside right upper",
     )
 
 
@@ -122,7 +125,7 @@ def draw_ranks(figure: Any, ranks: Mapping[str, float], difference: float) -> No
     right = max(len(values), 1 + np.nan_to_num(difference))
     axes.set(xlim=(1 - 0.04 * right, 1.08 * right), ylim=(len(values) - 0.4, top - 0.2))
     axes.set_xticks(range(1, len(values) + 1))
-    axes.set_yticks(range(len(values)), ordered)
+    axes.set_yticks(range(len(values)), map(printable, ordered))
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="y")

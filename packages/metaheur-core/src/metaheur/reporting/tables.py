@@ -47,7 +47,7 @@ def alignments(table: Table) -> list[str]:
     """Columns of numbers go right, even if they are text such as "1.5 ± 0.2"."""
 
     def is_number(cell: Cell) -> bool:
-        return not isinstance(cell, str) or not re.search(r"[A-Za-z]{2}", cell)
+        return not isinstance(cell, str) or not re.search(r"[^\W\de]", cell)
 
     return [
         "right" if all(is_number(row[column]) for row in table.rows) else "left"

@@ -160,7 +160,7 @@ def _option_names(source: Any) -> set[str]:
 
 
 def _label(name: str, options: Mapping[str, Any]) -> str:
-    plain = str | int | float | os.PathLike | None
+    plain = str, int, float, os.PathLike, type(None)
     words = [
         f"{key}={value if isinstance(value, plain) else type(value).__name__}"
         for key, value in options.items()

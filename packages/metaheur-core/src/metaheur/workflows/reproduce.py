@@ -29,7 +29,7 @@ class Reproduction(Report):
             f"The part {name!r} was not run: {why}" for name, why in self.missing.items()
         ]
         if self.quick:
-            introduction.append("This is a quick run, with too few repeats to judge the paper by.")
+            introduction.append("This quick run is much smaller than the paper's experiments.")
         sections = [section for part in self.parts.values() for section in part]
         return Document(f"Reproduction of {self.paper}", sections, introduction)
 

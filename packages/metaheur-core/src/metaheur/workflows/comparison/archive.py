@@ -28,7 +28,7 @@ class Archive:
     def __init__(self, registry: Registry, experiment: Experiment) -> None:
         self._registry = registry
         self._experiment = experiment
-        self._objectives = [_identify(*_functions(one.problem)) for one in experiment.problems]
+        self._objectives = [_was_before.get(now, now) for now in self._identify_objectives()]
         self._optimizers = [
             _identify(optimizer_class(one.optimizer)) for one in experiment.optimizers
         ]
@@ -48,8 +48,10 @@ class Archive:
 
     def close(self) -> None:
         self._pacer.flush()
-        for one, before in zip(self._experiment.problems, self._objectives, strict=True):
-            _was_before[_identify(*_functions(one.problem))] = before
+        _was_before.update(zip(self._identify_objectives(), self._objectives, strict=True))
+
+    def _identify_objectives(self) -> list[str]:
+        return [_identify(*_functions(one.problem)) for one in self._experiment.problems]
 
     def _write(self) -> None:
         if self._unsaved:
@@ -94,8 +96,7 @@ def _identify(*things: Any) -> str:
     owners = [base for thing in things for base in getattr(thing, "__mro__", [thing])]
     modules = [getattr(getattr(one, "func", one), "__module__", None) or "" for one in owners]
     packages = sorted({module.partition(".")[0] for module in modules})
-    identity = repr([fingerprint(*things).digest(), *map(_source_digest, packages)])
-    return _was_before.get(identity, identity)
+    return repr([fingerprint(*things).digest(), *map(_source_digest, packages)])
 
 
 @functools.cache

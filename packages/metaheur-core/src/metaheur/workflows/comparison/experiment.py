@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.linalg  # noqa: F401  Loads SciPy's own BLAS, so that `one_thread` covers it.
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 

@@ -41,7 +41,7 @@ class Comparison(Outcomes, Report):
         """A matplotlib figure: "convergence", "ecdf" or "critical-difference"."""
         if kind not in _PLOTS:
             raise unknown_name("plot", kind, _PLOTS)
-        return charts.figure_of(_PLOTS[kind](self))  # type: ignore[operator]
+        return charts.figure_of(_PLOTS[kind](self))
 
     def to_dict(self) -> dict[str, Any]:
         ranks, p_value, difference = tables.rank(self)

@@ -15,8 +15,8 @@ Test = Literal["rank-sum", "signed-rank"]
 TESTS: tuple[Test, ...] = ("rank-sum", "signed-rank")
 ALPHA = 0.05
 MEASURES = ("mean", "std", "median", "best", "worst")
-#: Up to this many runs a side, tied samples get an exact test: the normal one is too bold there.
-_EXACT_RUNS = 7
+#: With ties, the normal approximation is too bold for few runs. Up to these, every case is counted.
+_EXACT_RUNS = {"rank-sum": 7, "signed-rank": 13}
 
 
 class Pairwise(NamedTuple):
@@ -108,6 +108,8 @@ def _run_test(first: Array, second: Array, test: Test) -> tuple[float, float]:
         if len(gaps) < 2:
             return 1.0, 0.0
         signed = np.sign(gaps) * stats.rankdata(abs(gaps))
+        if len(signed) <= _EXACT_RUNS[test]:
+            return _exact("samples", signed), float(signed.sum())
         return float(stats.wilcoxon(signed).pvalue), float(signed.sum())
     if test != "rank-sum":
         raise unknown_name("test", test, TESTS)
@@ -115,7 +117,17 @@ def _run_test(first: Array, second: Array, test: Test) -> tuple[float, float]:
     distinct, first, second = len(set(ranks)), ranks[: len(first)], ranks[len(first) :]
     if distinct == 1:
         return 1.0, 0.0
-    is_exact = distinct < len(ranks) <= 2 * _EXACT_RUNS and min(len(first), len(second)) > 1
-    method = stats.PermutationMethod() if is_exact else "auto"
-    p = stats.mannwhitneyu(first, second, method=method).pvalue
-    return float(p), float(second.mean() - first.mean())
+    lead = float(second.mean() - first.mean())
+    if distinct < len(ranks) <= 2 * _EXACT_RUNS[test] and min(len(first), len(second)) > 1:
+        return _exact("independent", first, second), lead
+    return float(stats.mannwhitneyu(first, second).pvalue), lead
+
+
+def _exact(kind: str, *ranks: Array) -> float:
+    """The exact test of a sum of ranks. SciPy's named tests take a second to count these cases."""
+
+    def total(first: Array, *_: Array, axis: int) -> Any:
+        return first.sum(axis=axis)
+
+    found = stats.permutation_test(ranks, total, permutation_type=kind, n_resamples=np.inf)
+    return float(found.pvalue)

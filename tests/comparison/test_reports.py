@@ -1,0 +1,77 @@
+import base64
+import csv
+import io
+import re
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import metaheur as mh
+from metaheur.contracts.document import Plot, Table
+from metaheur.reporting import charts, tables
+
+HOSTILE = ["<script>alert(1)</script>", "=1+1", r"$\x_{|%&#", "\x1b[2J灰狼"]
+
+
+@pytest.fixture(scope="module")
+def comparison():
+    optimizers = {label: ("gwo", {"population": 4 + i}) for i, label in enumerate(HOSTILE)}
+    return mh.compare(optimizers, ["sphere", "step"], dimension=2, budget=99, seeds=3, workers=1)
+
+
+@pytest.fixture(scope="module")
+def folder(comparison, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "out"
+    comparison.save(path)
+    return path
+
+
+def test_the_folder_holds_every_linked_plot_and_exact_numbers(comparison, folder):
+    images = re.findall(r"\]\((.+\.png)\)", (folder / "report.md").read_text("utf-8"))
+    assert len(images) == 3 and all((folder / name).stat().st_size > 5000 for name in images)
+    saved = pd.read_csv(folder / "runs.csv")
+    assert saved.error.tolist() == pytest.approx(comparison.errors.ravel(), 1e-14)
+
+
+def test_labels_stay_text_in_the_page(folder):
+    page = (folder / "report.html").read_text("utf-8")
+    assert "<script" not in page and "&lt;script&gt;" in page
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    images = re.findall(r"svg\+xml;base64,([^\"]+)", page)
+    assert len(images) == 3
+    for image in images:
+        assert set(HOSTILE[:3]) <= set(ET.fromstring(base64.b64decode(image)).itertext())
+
+
+def test_labels_stay_text_elsewhere(comparison):
+    assert "\x1b" not in str(comparison)
+    assert "'=1+1" in {row[1] for row in csv.reader(io.StringIO(comparison.render("csv")))}
+    assert r"\$\textbackslash{}x\_\{\textbar{}\%\&\#" in comparison.render("latex")
+    assert r"\$\\x\_{\|%\&#" in comparison.render("markdown")
+
+
+def test_one_table_in_latex_and_markdown():
+    table = Table("T", ["name", "value"], [["a_b", 0.12345], ["c", None]], bold={(0, 1)})
+    assert r"a\_b & \textbf{0.123} \\" + "\n" + r"c & - \\" in tables.to_latex(table)
+    assert re.search(r"\| a\\_b +\| +\*\*0.123\*\* \|", tables.to_markdown(table))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "values", [[0, 0, 0], [1e300, 5e-324, 0], [np.inf] * 3, [np.inf, 3, -2], [2, 2, 2]]
+)
+def test_any_curve_can_be_drawn_within_the_axes(values):
+    line = charts.Line("a", np.arange(1.0, 4), np.array(values, float))
+    figure = charts.figure_of(Plot("", lambda f: charts.draw_panels(f, {"p": [line]}, "x", "y")))
+    figure.draw_without_rendering()
+    (axes,) = figure.axes
+    drawn, (low, high) = axes.lines[0].get_ydata(), axes.get_ylim()
+    assert ((low <= drawn) & (drawn <= high)).tolist() == np.isfinite(values).tolist()
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.xlsx", "end in .txt"), ("no/a.md", "no folder")])
+def test_a_path_that_cannot_work_is_refused(comparison, tmp_path, name, cause):
+    with pytest.raises(mh.InputError, match=cause):
+        comparison.save(tmp_path / name)

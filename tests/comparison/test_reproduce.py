@@ -1,0 +1,93 @@
+import itertools
+from importlib import metadata
+
+import numpy as np
+import pytest
+
+import metaheur as mh
+from metaheur.contracts.document import Plot, Table
+from metaheur.plugins import lookup
+from metaheur.plugins.discovery import Plugins
+from metaheur.reporting import charts
+from metaheur.workflows import reproduce as workflow
+from metaheur_gwo.paper.protocol import Protocol
+from metaheur_hs.paper import benchmarks, markov
+
+
+def blocks_of(reproduction, kind):
+    return {one.title: one for one in reproduction.document().blocks() if isinstance(one, kind)}
+
+
+def uninstall(monkeypatch, module):
+    entries = metadata.entry_points(group="metaheur")
+    plugins = Plugins(entry for entry in entries if not entry.module.startswith(module))
+    for user in (workflow, lookup):
+        monkeypatch.setattr(user, "installed", lambda: plugins)
+
+
+def test_the_first_paper_shows_what_moving_the_optimum_does(monkeypatch):
+    monkeypatch.setattr(Protocol, "iterations", 40)
+    monkeypatch.setattr(Protocol, "runs", 2)
+    done = mh.reproduce("edsg-gwo", quick=True, parts=["benchmarks", "ablation"], workers=1)
+    tables = blocks_of(done, Table)
+    for titles in (
+        ["Table 3: errors", "Errors with moved optima"],
+        ["Table 5: ablation", "Ablation with moved optima"],
+    ):
+        centred, moved = (tables[title].rows for title in titles)
+        assert len(centred) == 13 and len(centred[0]) == 7
+        assert float(centred[0][-1].split()[0]) < 1e-3 < 100 < float(moved[0][-1].split()[0])
+        assert set(moved[-1][1:]) == {"1,200"}
+    assert {row[3] for row in tables["Claims of Section 4.1.4"].rows} == {"undecided"}
+
+
+def test_the_second_papers_formulas_match_their_simulations(monkeypatch):
+    monkeypatch.setattr(benchmarks, "BUDGET", 40)
+    done = mh.reproduce("dda-hs", quick=True, parts=["analysis", "benchmarks"], workers=1)
+    tables = blocks_of(done, Table)
+    verdicts = [row[3] for title in tables if "Claims" in title for row in tables[title].rows]
+    assert verdicts == ["yes", "no", "yes", "yes", "yes", "yes", "no"]
+    assert len(tables["Errors with moved optima"].rows) == 13
+    assert all(charts.figure_of(plot).axes for plot in blocks_of(done, Plot).values())
+    assert set(done.to_dict()["parts"]) == {"analysis", "benchmarks"}
+
+
+def test_epsilon_is_the_binomial_theorem():
+    assert markov.DiscreteSearch(3, 4).epsilon() == pytest.approx(((0.1 + 0.9 * 0.7) / 4) ** 3)
+
+
+def test_simulated_rates_match_enumeration(monkeypatch):
+    monkeypatch.setattr(markov, "HMS", 3)
+    flaws = markov.flawed_memory(4, "dimension")
+    choices = list(itertools.product(range(3), repeat=4))
+    whole = np.mean([not flaws[choice, range(4)].any() for choice in choices])
+    single = np.mean(
+        [
+            not any(flaws[donor if j == changed else member, j] for j in range(4))
+            for member, donor, changed in itertools.product(range(3), range(3), range(4))
+        ]
+    )
+    rates = markov.simulated_rates(flaws, 200_000, np.random.default_rng(0))
+    assert rates == pytest.approx((whole, single), abs=0.004)
+
+
+@pytest.mark.parametrize("paper", ["edsg-gwo", "dda-hs"])
+def test_a_missing_network_package_is_reported(paper, monkeypatch):
+    uninstall(monkeypatch, "fuzzyrule")
+    done = mh.reproduce(paper, parts="network", workers=1)
+    assert not done.parts and "needs the package fuzzyrule" in str(done)
+
+
+@pytest.mark.parametrize(("paper", "family"), [("edsg-gwo", "gwo"), ("dda-hs", "hs")])
+def test_a_missing_optimizer_package_is_reported(paper, family, monkeypatch):
+    uninstall(monkeypatch, f"metaheur_{family}")
+    done = mh.reproduce(paper, quick=True, workers=1)
+    assert not done.parts and {"benchmarks", "network"} <= set(done.missing)
+    assert all(f"metaheur-{family}" in why for why in done.missing.values())
+
+
+def test_unknown_names_get_the_nearest():
+    with pytest.raises(mh.InputError, match="Did you mean 'edsg-gwo'"):
+        mh.reproduce("edsg")
+    with pytest.raises(mh.InputError, match="Did you mean 'ablation'"):
+        mh.reproduce("edsg-gwo", parts=["ablaton"])
