@@ -172,7 +172,10 @@ def _draw_falling(axes: Any, lines: Sequence[Line]) -> list[Any]:
             axes.fill_between(line.x, *band, color=style["color"], alpha=0.13, linewidth=0)
     if len(shown) and (span := np.ptp(place(shown))):
         axes.set_ylim(place(shown).min() - 0.06 * span, place(shown).max() + 0.05 * span)
-    axes.set_xlim(left=0)
+    if not len(shown):
+        axes.text(0.5, 0.5, "no valid value", ha="center", transform=axes.transAxes)
+        axes.set_yticks([])
+    axes.set_xlim(0, 1.03 * max(line.x[-1] for line in lines))
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
     if max(line.x[-1] for line in lines) >= 10_000:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -1,8 +1,10 @@
 """`reproduce`: runs the parts of a paper that the installed packages offer."""
 
 import os
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from metaheur.contracts.document import Block, Document, Listing, Section, Table
@@ -70,7 +72,9 @@ def reproduce(
     for name in set(wanted) - set(known):
         raise unknown_name(f"part of {paper}", name, known)
     done = {}
-    with open_executor(workers) as executor:  # Shared, as starting workers takes seconds.
+    # Parts share the workers, which take seconds to start, and the runs that they have in common.
+    with tempfile.TemporaryDirectory() as folder, open_executor(workers) as executor:
+        storage = Path(folder, "runs.db") if storage is None else storage
         settings = ReproductionSettings(quick, executor or 1, storage, progress)
         for name, spec in specs.items():
             if name in wanted and name not in missing:

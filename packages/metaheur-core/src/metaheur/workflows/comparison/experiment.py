@@ -78,7 +78,8 @@ def describe_failure(error: BaseException) -> str:
     text = f"{type(error).__name__}: {error}"
     if not frames or isinstance(error, MetaheurError):
         return text
-    return f"{text} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+    last = frames[-1]
+    return f"{text} (in {last.name}, {Path(last.filename).name}, line {last.lineno})"
 
 
 def one_thread() -> Any:

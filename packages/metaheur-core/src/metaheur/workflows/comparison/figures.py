@@ -28,6 +28,8 @@ def convergence_plot(
             whole = slice(None) if outcomes.experiment.iterations is None else optimizer
             x = _marks(outcomes.nfev[problem, whole])
         curves = outcomes.curves(problem, optimizer, x, relative=axis == "progress")
+        finished = ~np.isnan(outcomes.nfev[problem, optimizer])
+        curves = curves[finished] if finished.any() else curves
         if average == "mean":
             return charts.Line(outcomes.optimizers[optimizer], x, curves.mean(axis=0))
         low, high = np.quantile(curves, [0.25, 0.75], axis=0, method="nearest")

@@ -31,21 +31,18 @@ def summary_table(outcomes: Outcomes, title: str = "Errors", complete: bool = Fa
     """One row a problem and optimizer. Unless `complete`, columns that say nothing are left out."""
     failed = np.isinf(outcomes.errors).sum(axis=2)
     extras: dict[str, Any] = {}
-    if complete or (outcomes.nfev != outcomes.nfev[:, :1, :1])[~np.isnan(outcomes.nfev)].any():
-        made = ~np.isnan(outcomes.nfev)
-        means = np.nansum(outcomes.nfev, axis=2) / np.maximum(made.sum(axis=2), 1)
-        extras["evaluations"] = means.round()
+    counts = np.ma.masked_invalid(outcomes.nfev)
+    if complete or (counts.min(axis=(1, 2)) < counts.max(axis=(1, 2))).filled(False).any():
+        extras["evaluations"] = counts.mean(axis=2).round().astype(int).tolist()
     if complete or failed.any():
-        extras["failed"] = failed
+        extras["failed"] = failed.tolist()
     rows: list[list[Cell]] = []
     bold = set()
     for p, problem in enumerate(outcomes.problems):
         described = [statistics.describe(sample) for sample in outcomes.errors[p]]
         bold |= {(len(rows) + o, 2) for o in _leaders([one[0] for one in described], failed[p])}
         for o, optimizer in enumerate(outcomes.optimizers):
-            rows.append(
-                [problem, optimizer, *described[o], *(int(x[p, o]) for x in extras.values())]
-            )
+            rows.append([problem, optimizer, *described[o], *(x[p][o] for x in extras.values())])
     note = _what_errors_are(outcomes)
     if failed.any():
         note += " Failed and infeasible runs are left out here, and rank last in the tests."
