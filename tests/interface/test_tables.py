@@ -264,3 +264,15 @@ def test_a_file_past_a_limit_is_refused_unread(patients, write, tmp_path, monkey
     monkeypatch.setattr(training, "MAX_CELLS", 500)
     with pytest.raises(InputError, match="limit of 500 cells"):
         read_table(write(patients))
+
+
+def test_a_workbook_tells_its_own_numbers_from_text(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["typed", "real", "y"], ["1.234", 1.234, "a"], ["2.345,5", "2,5", None]]:
+        book.active.append(row)
+    book.active.append([7, 3, "b"])
+    book.active.merge_cells("C2:C3")
+    book.save(tmp_path / "book.xlsx")
+    table = read_table(tmp_path / "book.xlsx")
+    assert table.features.to_dict("list") == {"typed": [1234, 2345.5, 7], "real": [1.234, 2.5, 3]}
+    assert table.labels.tolist() == ["a", "a", "b"]

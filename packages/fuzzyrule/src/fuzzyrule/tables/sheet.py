@@ -18,7 +18,9 @@ from fuzzyrule.tables.words import tidy, value_key
 from metaheur.contracts.errors import InputError
 
 _HEAD_ROWS = 100
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|```|\u5408\u8ba1|\u603b\u8ba1")
+_FOOT_ROWS = 4
+#: Totals, and the fence that closes a table copied from Markdown.
+_FOOTER = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|\u5408\u8ba1|\u603b\u8ba1):?|```")
 
 
 class Sheet:
@@ -44,8 +46,8 @@ class Sheet:
             if held:
                 yield self._aligned(held)
             held = block
-        if held and (last := self._drop_total(held)):
-            yield self._aligned(last)
+        if held:
+            yield self._aligned(self._drop_totals(held))
 
     def _drop_empty_rows(self, block: Block) -> Block:
         if self.grid.keeps_empty_rows:
@@ -82,18 +84,16 @@ class Sheet:
             block = block.where(~_rows_equal_to(block, iter(self.header)))
         return block
 
-    def _drop_total(self, block: Block) -> Block:
-        cells = [column[-1].as_py() for column in block.columns]
-        position = next((at for at, cell in enumerate(cells) if cell), 0)
-        word, column = cells[position], block.columns[position]
-        if (
-            len(block) > 1
-            and _TOTAL.fullmatch(value_key(word).rstrip(":"))
-            and pc.index(column, word).as_py() == len(block) - 1
-        ):
-            self.notes.append(f"Skipped row {block.row_numbers[-1]}, which starts with {word!r}.")
-            return block.where(np.arange(len(block)) < len(block) - 1)
-        return block
+    def _drop_totals(self, block: Block) -> Block:
+        """Drop the last rows that start with a word such as "Total", if no other row has it."""
+        keep = np.ones(len(block), dtype=bool)
+        for row in range(max(1, len(block) - _FOOT_ROWS), len(block)):
+            column = next((one for one in block.columns if one[row].as_py()), block.columns[0])
+            word = column[row].as_py()
+            if _FOOTER.fullmatch(value_key(word)) and pc.sum(pc.equal(column, word)).as_py() == 1:
+                keep[row] = False
+                self.notes.append(f"Skipped row {block.row_numbers[row]}: it starts with {word!r}.")
+        return block.where(keep)
 
 
 def _trimmed(block: Block) -> Block:
