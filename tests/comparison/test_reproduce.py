@@ -31,13 +31,13 @@ def test_the_first_paper_shows_what_moving_the_optimum_does(monkeypatch):
     done = mh.reproduce("edsg-gwo", quick=True, parts=["benchmarks", "ablation"], workers=1)
     tables = blocks_of(done, Table)
     for titles in (
-        ["Table 3: errors", "Errors with moved optima"],
-        ["Table 5: ablation", "Ablation with moved optima"],
+        ["Errors (Table 3)", "Errors with moved optima"],
+        ["Ablation (Table 5)", "Ablation with moved optima"],
     ):
         centred, moved = (tables[title].rows for title in titles)
-        assert len(centred) == 13 and len(centred[0]) == 7
-        assert float(centred[0][-1].split()[0]) < 1e-3 < 100 < float(moved[0][-1].split()[0])
-        assert set(moved[-1][1:]) == {"1,200"}
+        assert len(centred) == 25 and len(centred[0]) == 8
+        assert centred[0][-1] < 1e-3 < 100 < moved[0][-1]
+        assert set(moved[-1][2:]) == {1200}
     assert {row[3] for row in tables["Claims of Section 4.1.4"].rows} == {"undecided"}
 
 
@@ -47,7 +47,7 @@ def test_the_second_papers_formulas_match_their_simulations(monkeypatch):
     tables = blocks_of(done, Table)
     verdicts = [row[3] for title in tables if "Claims" in title for row in tables[title].rows]
     assert verdicts == ["yes", "no", "yes", "yes", "yes", "yes", "no"]
-    assert len(tables["Errors with moved optima"].rows) == 13
+    assert len(tables["Errors with moved optima"].rows) == 25
     assert all(charts.figure_of(plot).axes for plot in blocks_of(done, Plot).values())
     assert set(done.to_dict()["parts"]) == {"analysis", "benchmarks"}
 

@@ -57,7 +57,7 @@ def to_markdown(document: Document, image_of: Callable[[Plot], str] | None = Non
 
 def to_latex(document: Document) -> str:
     """The tables, to be included in a paper."""
-    parts = [r"% Needs \usepackage{booktabs,longtable}"]
+    parts = [r"% Needs \usepackage{booktabs,graphicx,longtable}"]
     parts += [f"% {escape_latex(line)}" for line in document.introduction]
     parts += [tables.to_latex(block) for block in document.blocks() if isinstance(block, Table)]
     return "\n\n".join(parts) + "\n"

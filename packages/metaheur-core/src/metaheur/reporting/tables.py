@@ -68,7 +68,7 @@ def to_markdown(table: Table) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """It needs the packages booktabs and longtable."""
+    """It needs the packages booktabs, graphicx and longtable."""
     rows = _marked(table, escape_latex, r"\textbf{{{}}}")
     layout = ""
     for column, side in enumerate(alignments(table)):
@@ -80,13 +80,10 @@ def to_latex(table: Table) -> str:
     if len(rows) > _ROWS_A_PAGE:
         start = [rf"\begin{{longtable}}{{{layout}}}", caption + r" \\", *head, r"\endfirsthead"]
         return "\n".join([*start, *head, r"\endhead", *body, r"\end{longtable}"])
-    start = [
-        r"\begin{table}[htbp]",
-        r"\centering\small",
-        caption,
-        rf"\begin{{tabular}}{{{layout}}}",
-    ]
-    return "\n".join([*start, *head, *body, r"\end{tabular}", r"\end{table}"])
+    shrink = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+    start = [r"\begin{table}[htbp]", r"\centering\small", caption, shrink]
+    tabular = [rf"\begin{{tabular}}{{{layout}}}", *head, *body, r"\end{tabular}}"]
+    return "\n".join([*start, *tabular, r"\end{table}"])
 
 
 def to_csv(table: Table) -> str:

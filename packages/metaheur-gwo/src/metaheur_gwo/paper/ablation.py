@@ -39,7 +39,7 @@ def reproduce(settings: ReproductionSettings) -> Iterator[Section]:
         [
             f"{protocol.describe_published()} {_KEY}",
             claims_table("Claims of Section 4.1.4", _claims(centred), quick=quick),
-            tables.mean_table(centred, "Table 5: ablation"),
+            tables.mean_table(centred, "Ablation (Table 5)"),
             tables.test_table(centred, holm=False, title="Ablation: Wilcoxon rank-sum test"),
         ],
     )

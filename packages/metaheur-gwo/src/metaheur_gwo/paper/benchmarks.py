@@ -37,10 +37,10 @@ def reproduce(settings: ReproductionSettings) -> Iterator[Section]:
         [
             f"{protocol.describe_published()} OBLFA-GWO is a reconstruction.",
             claims_table("Claims of Sections 4.1.2 and 4.1.3", claims, note, quick),
-            tables.mean_table(centred, "Table 3: errors"),
-            tables.mean_table(rotated, "Table 3: F10-F12 shifted and rotated"),
-            tables.test_table(centred, holm=False, title="Table 4: Wilcoxon rank-sum test"),
-            figures.convergence_plot(centred, "Fig. 2: convergence", "mean", "progress"),
+            tables.mean_table(centred, "Errors (Table 3)"),
+            tables.mean_table(rotated, "Errors on F10-F12, shifted and rotated"),
+            tables.test_table(centred, holm=False, title="Wilcoxon rank-sum test (Table 4)"),
+            figures.convergence_plot(centred, "Convergence (Fig. 2)", "mean", "progress"),
         ],
     )
     fair = protocol.fairly(OPTIMIZERS | {"AGWO": ("agwo", {"self_stop": False})})

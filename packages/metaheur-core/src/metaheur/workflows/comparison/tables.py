@@ -52,16 +52,20 @@ def summary_table(outcomes: Outcomes, title: str = "Errors", complete: bool = Fa
 
 
 def mean_table(outcomes: Outcomes, title: str) -> Table:
-    """As papers print it: problems down, optimizers across, "mean ± std" in each cell."""
-    rows, bold = [], set()
+    """As papers print it: optimizers across, and two rows a problem."""
+    rows: list[list[Cell]] = []
+    bold = set()
     for p, problem in enumerate(outcomes.problems):
-        described = [statistics.describe(sample) for sample in outcomes.errors[p]]
-        rows.append([problem, *(f"{mean:.3g} ± {std:.2g}" for mean, std, *_ in described)])
+        means, spreads, *_ = zip(*map(statistics.describe, outcomes.errors[p]), strict=True)
         failed = np.isinf(outcomes.errors[p]).sum(axis=1)
-        bold |= {(p, 1 + o) for o in _leaders([one[0] for one in described], failed)}
-    rows.append(["evaluations", *(f"{mean:,.0f}" for mean in outcomes.nfev.mean(axis=(0, 2)))])
-    note = f"Mean ± standard deviation of the error over {len(outcomes.seeds)} runs."
-    return Table(title, ["problem", *outcomes.optimizers], rows, note, bold=bold)
+        bold |= {(len(rows), 2 + o) for o in _leaders(list(means), failed)}
+        rows += [[problem, "mean", *means], [problem, "std", *spreads]]
+    counts = np.ma.masked_invalid(outcomes.nfev).mean(axis=(0, 2))
+    rows.append(["evaluations", "mean", *counts.round().astype(int).tolist()])
+    note = f"Errors over {len(outcomes.seeds)} runs."
+    if lost := np.isinf(outcomes.errors).sum():
+        note += f" {lost:,} failed or infeasible runs are left out."
+    return Table(title, ["problem", "measure", *outcomes.optimizers], rows, note, bold=bold)
 
 
 def test_table(
