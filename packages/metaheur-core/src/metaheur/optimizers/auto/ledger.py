@@ -25,6 +25,11 @@ class Found(NamedTuple):
     def is_feasible(self) -> bool:
         return self.value < INFEASIBLE
 
+    def distance(self, other: "Found") -> float:
+        """The root mean square difference of the coordinates."""
+        offset = self.point - other.point
+        return float(np.dot(offset, offset) / len(offset)) ** 0.5  # type: ignore[no-any-return]
+
     def or_better(self, points: Array, values: Array) -> "Found":
         """The best of these points, if it beats this one."""
         at = values.argmin()
@@ -41,11 +46,12 @@ class Ledger:
     dimension: int
     budget: int
     rng: np.random.Generator
+    population: int
     grain: Array
     best: Found
     spent: int = 0
     spread: float = 0.0
-    has_walls: bool = False
+    walled_batches: int = 0
 
     @property
     def remaining(self) -> int:
@@ -55,9 +61,21 @@ class Ledger:
     def largest_batch(self) -> int:
         return even(BATCH_COORDINATES / self.dimension)
 
+    def is_gain(self, before: float, after: float) -> bool:
+        """Whether a value fell by more than the last digits of a polish."""
+        return before - after > 1e-9 * min(self.spread, abs(before))
+
+    def snap(self, points: Array) -> Array:
+        """The points with each whole coordinate at the middle of its plateau."""
+        if not self.grain.any():
+            return points
+        grain = np.where(self.grain > 0, self.grain, 1)
+        cells = np.minimum(np.floor(points / grain), np.rint(1 / grain) - 1)
+        return np.where(self.grain > 0, (cells + 0.5) * grain, points)
+
     def note(self, points: Array, values: Array) -> None:
         self.spent += len(values)
-        self.has_walls = self.has_walls or values.item(values.argmax()) >= INFEASIBLE
+        self.walled_batches += values.item(values.argmax()) >= INFEASIBLE
         self.best = self.best.or_better(points, values)
 
 

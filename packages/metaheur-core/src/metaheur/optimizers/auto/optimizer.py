@@ -7,7 +7,7 @@ import numpy as np
 from metaheur.contracts.optimizer import INFEASIBLE, Optimizer, Search, Steps
 from metaheur.contracts.options import option
 from metaheur.optimizers.auto.ledger import Found, Ledger, even
-from metaheur.optimizers.auto.portfolio import Portfolio
+from metaheur.optimizers.auto.portfolio import Portfolio, R
 from metaheur.optimizers.cma_es.strategy import default_population
 from metaheur.optimizers.serial_blas import on_one_thread
 from metaheur.optimizers.unit_box import from_unit, to_unit
@@ -32,13 +32,13 @@ class Auto(Optimizer):
     def _steps(self, search: Search) -> Steps:
         dimension = search.dimension
         population = self.population or even(default_population(dimension))
-        ledger = Ledger(dimension, search.budget, search.rng, search.grain / search.width, Found(np.zeros(dimension), np.inf))
-        placed = search.first_points(even(len(search.start) + population + 0.5))
+        ledger = Ledger(dimension, search.budget, search.rng, population, search.grain / search.width, Found(np.zeros(dimension), np.inf))
+        placed = search.first_points(even(max(len(search.start), R['init'])))
         values = yield placed
         ledger.note(to_unit(search, placed), values)
         feasible = values[values < INFEASIBLE]
         ledger.spread = float(np.median(feasible) - feasible.min()) if len(feasible) else 0.0
-        send = Portfolio(ledger, population).run().send
+        send = Portfolio(ledger).run(to_unit(search, placed), values).send
         cost = self.iteration_cost(dimension)
         told = None
         while True:

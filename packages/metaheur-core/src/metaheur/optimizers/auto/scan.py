@@ -1,13 +1,34 @@
 """Coordinate search that looks along the whole of each axis, and so crosses ridges.
 
-The slices through one point are searched side by side, in the manner of Brent-STEP (Baudis and
-Posik 2015), and their best positions are then tried together.
+The slices through one point are searched side by side, by parabolas at their dips and by halving
+their most open gaps. Their best positions are then tried together.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metaheur.contracts.optimizer import INFEASIBLE, Array
-from metaheur.optimizers.auto.ledger import Found, Indices, Ledger, Part, vary_singly
+from metaheur.optimizers.auto.ledger import Found, Indices, Ledger, Part, into_box, vary_singly
+
+#: The most positions an axis, and in all, which bounds the tables.
+_MAX_POSITIONS = 400
+_MAX_TABLE = 1_000_000
+
+
+def scan(ledger: Ledger, allowance: float, separable_allowance: float) -> Part[Found]:
+    """Scan the axes through the best point, for longer if the function proves separable."""
+    axes = min(ledger.dimension, max(int(allowance / 3), 1))
+    slices = Slices(ledger, ledger.best, ledger.rng.permutation(ledger.dimension)[:axes])
+    first = int(min(max(allowance / axes / 2, 2), 32))
+    if (yield from slices.spread(first)):
+        allowance = max(allowance, separable_allowance)
+    total = int(min(min(allowance, _MAX_TABLE) / axes, _MAX_POSITIONS))
+    while (left := total - slices.count) > 0:
+        if left < min(total / 4, 32):
+            yield from slices.narrow()
+        else:
+            yield from slices.explore(min(left, max(2, left // 12), slices.count))
+    return (yield from slices.combine())
 
 
 class Slices:
@@ -18,7 +39,11 @@ class Slices:
         self._rows = np.arange(len(columns))[:, None]
         self._positions = base.point[columns, None]
         self._values = np.full_like(self._positions, base.value)
-        self._grain = ledger.grain[columns, None]
+
+    @property
+    def count(self) -> int:
+        """The positions tried on each axis."""
+        return len(self._positions[0]) - 1
 
     def spread(self, count: int) -> Part[bool]:
         """Try a position in each of `count` parts of every axis. Tells if their effects add up."""
@@ -29,24 +54,32 @@ class Slices:
         points = self._base.point[None].repeat(2, 0)
         points[:, self._columns] = positions[:, :2].T
         errors = (yield points) - self._base.value - changes.sum(axis=0)
-        return bool(np.abs(errors).sum() < 1e-3 * np.abs(changes).sum() < INFEASIBLE * 1e-3)
+        return bool(1e3 * np.abs(errors).sum() < np.abs(changes).sum() < INFEASIBLE)
 
-    def refine(self, count: int) -> Part[None]:
+    def explore(self, count: int) -> Part[None]:
         """Try `count` more positions an axis: at the most promising dips, and in gaps."""
-        count = min(count, len(self._positions[0]) - 1)
-        heights = self._values - self._values.min(axis=1, keepdims=True)
-        heights /= np.maximum(np.median(heights, axis=1, keepdims=True), 1e-200)
-        np.minimum(heights, 1e6, out=heights)
-        dips, has_promise = self._dips(heights, count // 2)
+        heights = self._heights()
         positions = self._gaps(heights, count)
-        np.copyto(positions[:, ::-1][:, : count // 2], dips, where=has_promise)
+        dips, has_promise = self._dips(heights, (count + 1) // 2)
+        np.copyto(positions[:, count // 2 :], dips, where=has_promise)
         yield from self._try(positions)
 
+    def narrow(self) -> Part[None]:
+        """Close in on each axis's best position: by a parabola, and from its more open side."""
+        edges, at = self._edges(), self._values.argmin(axis=1)[:, None] + 1
+        best = edges[self._rows, at]
+        below, above = best - edges[self._rows, at - 1], edges[self._rows, at + 1] - best
+        wide = np.where(above > below, above, -below)
+        reach = np.sqrt(np.maximum(below * above, 1e-4 * wide**2)) * np.sign(wide)
+        dips, has_promise = self._dips(self._heights(), 1)
+        sides = best + np.clip(reach, -0.4 * below, 0.4 * above)
+        yield from self._try(np.hstack([sides, np.where(has_promise, dips, best + 0.6 * wide)]))
+
     def combine(self) -> Part[Found]:
-        """Make the best moves together."""
+        """Make the best moves together: all of them, and fewer in case they interfere."""
         at = self._values.argmin(axis=1)[:, None]
-        gains = self._base.value - self._values[self._rows, at][:, 0]
-        order = np.argsort(-gains)[: np.count_nonzero(gains > 0)]
+        values = self._values[self._rows, at][:, 0]
+        order = values.argsort(kind="stable")[: np.count_nonzero(values < self._base.value)]
         if not len(order):
             return self._base
         columns, positions = self._columns[order], self._positions[self._rows, at][order, 0]
@@ -54,20 +87,31 @@ class Slices:
         points = self._base.point[None].repeat(len(counts), 0)
         for point, count in zip(points, counts, strict=True):
             point[columns[:count]] = positions[:count]
-        values = yield points
-        single = self._base.point.copy()
-        single[columns[0]] = positions[0]
-        return Found(single, float(self._values.min())).or_better(points, values)
+        return self._base.or_better(points, (yield points))
 
     def _try(self, positions: Array) -> Part[Array]:
+        into_box(positions)
         values = yield from vary_singly(self._ledger, self._base.point, self._columns, positions)
         positions = np.concatenate([self._positions, positions], axis=1)
-        order = positions.argsort(axis=1)
+        order = positions.argsort(axis=1, kind="stable")
         self._positions = positions[self._rows, order]
         self._values = np.concatenate([self._values, values], axis=1)[self._rows, order]
         return values
 
-    def _dips(self, heights: Array, count: int) -> tuple[Array, np.ndarray]:
+    def _edges(self) -> Array:
+        """The positions, between the two bounds."""
+        ones = np.ones((len(self._columns), 1))
+        return np.concatenate([0 * ones, self._positions, ones], axis=1)
+
+    def _heights(self) -> Array:
+        """The values above each axis's best, in units of their median."""
+        ordered = np.sort(self._values, axis=1)
+        least, middle = ordered[:, :1], ordered[:, len(ordered[0]) // 2, None]
+        unit = np.maximum(middle - least, 1e-150)
+        heights: Array = np.minimum((self._values - least) / unit, 1e6)
+        return heights
+
+    def _dips(self, heights: Array, count: int) -> tuple[Array, NDArray[np.bool_]]:
         """The lowest vertices of parabolas through three neighbours, and which beat the best."""
         widths = np.maximum(np.diff(self._positions), 1e-16)
         slopes = np.diff(heights) / widths
@@ -76,29 +120,16 @@ class Slices:
         bend = np.where(is_dip, after - before, 1.0) / (widths[:, :-1] + widths[:, 1:])
         shifts = -(before / bend + widths[:, :-1]) / 2
         lows = np.where(is_dip, heights[:, 1:-1] - bend * shifts**2, np.inf)
-        at = lows.argsort(axis=1)[:, :count]
+        at = lows.argsort(axis=1, kind="stable")[:, :count]
         vertices = (self._positions[:, 1:-1] + shifts)[self._rows, at]
-        return vertices, lows[self._rows, at] < -1e-7
+        return vertices, lows[self._rows, at] < -1e-13
 
     def _gaps(self, heights: Array, count: int) -> Array:
-        """The middles of the gaps where the least curvature would give a new best (STEP)."""
-        edges = np.pad(self._positions, ((0, 0), (1, 1)), constant_values=(0, 1))
-        roots = np.sqrt(np.pad(heights, ((0, 0), (1, 1))) + 1e-3)
-        ease = (np.diff(edges) - self._grain / 2) / (roots[:, :-1] + roots[:, 1:])
-        at = np.argsort(-ease, axis=1)[:, :count]
+        """The middles of the gaps where the least curvature would give a new best."""
+        edges = self._edges()
+        roots = np.full(edges.shape, 0.03)
+        roots[:, 1:-1] += np.sqrt(heights)
+        # A gap within one plateau holds nothing new.
+        widths = np.diff(edges) - self._ledger.grain[self._columns, None] / 2
+        at = np.argsort(-widths / (roots[:, :-1] + roots[:, 1:]), axis=1, kind="stable")[:, :count]
         return (edges[self._rows, at] + edges[self._rows, at + 1]) / 2
-
-
-def scan(ledger: Ledger, allowance: float, separable_allowance: float) -> Part[Found]:
-    """Scan the axes through the best point, for longer if the function proves separable."""
-    count = min(ledger.dimension, max(int(allowance / 3), 1))
-    columns = ledger.rng.permutation(ledger.dimension)[:count]
-    slices = Slices(ledger, ledger.best, columns)
-    first = int(min(max(allowance / count / 2, 2), 32))
-    is_separable = yield from slices.spread(first)
-    left = int(min((separable_allowance if is_separable else allowance) / count, 400)) - first
-    while left > 0:
-        step = min(left, max(2, left // 12))
-        yield from slices.refine(step)
-        left -= step
-    return (yield from slices.combine())

@@ -31,6 +31,9 @@ class FullCovariance:
     def whiten(self, steps: Array) -> Array:
         return (steps @ self._axes / self._lengths) @ self._axes.T
 
+    def add_variances(self, variances: Array) -> None:
+        self.matrix += np.diag(variances)
+
     def update(self, decay: float, weights: Array, steps: Array) -> None:
         """C = decay C + the weighted sum of the steps' outer products."""
         self.matrix *= decay
@@ -54,6 +57,9 @@ class DiagonalCovariance:
 
     def whiten(self, steps: Array) -> Array:
         return steps / self._root
+
+    def add_variances(self, variances: Array) -> None:
+        self.variances += variances
 
     def update(self, decay: float, weights: Array, steps: Array) -> None:
         self.variances *= decay

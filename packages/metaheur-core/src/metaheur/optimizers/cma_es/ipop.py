@@ -57,7 +57,7 @@ class CmaEs(Optimizer):
             values = yield search.start.copy()
             mean = unfold(to_unit(search, search.start[values.argmin()]))
         while True:
-            strategy = Strategy(mean, self.sigma0, int(population), rng, self.full_up_to)
+            strategy = Strategy(mean, self.sigma0, int(population), rng, full_up_to=self.full_up_to)
             while not strategy.has_stalled:
                 strategy.tell((yield from_unit(search, fold(strategy.ask()))))
                 search.end_iteration()

@@ -67,30 +67,39 @@ class Strategy:
         full_up_to: int = FULL_UP_TO,
     ) -> None:
         n = len(mean)
-        self.mean = mean.copy()
-        self.sigma = sigma
         self.covariance = (
             DiagonalCovariance(np.ones(n)) if n > full_up_to else FullCovariance(np.eye(n))
         )
+        self._rng = rng
+        self.resize(population)
+        self.restart(mean, sigma)
+
+    def restart(self, mean: Array, sigma: float) -> None:
+        """Begin at `mean` with the shape learned so far, `sigma` wide in the widest coordinate."""
+        n = len(mean)
+        self.mean = mean.copy()
+        self.sigma = sigma / math.sqrt(self.covariance.variances.max())
         self.generation = 0
         self.has_stalled = False
-        self._rng = rng
         self._sigma_path = np.zeros(n)
         self._path = np.zeros(n)
-        self._bests: deque[float] = deque(maxlen=120 + math.ceil(30 * n / population))
+        self._bests: deque[float] = deque(maxlen=120 + math.ceil(30 * n / self.population))
         self._medians: deque[float] = deque(maxlen=self._bests.maxlen)
-        self.resize(population)
 
     def resize(self, population: int) -> None:
         self.population = population
         is_diagonal = isinstance(self.covariance, DiagonalCovariance)
-        self.rates = Rates(len(self.mean), population, is_diagonal)
+        self.rates = Rates(len(self.covariance.variances), population, is_diagonal)
         self._update_weights = np.append(self.rates.c_mu * self.rates.weights, self.rates.c_1)
 
     @property
     def deviations(self) -> Array:
         """The samples' standard deviation in each coordinate."""
         return self.sigma * np.sqrt(np.abs(self.covariance.variances))
+
+    def widen(self, deviations: Array) -> None:
+        """Raise the standard deviation in each coordinate to at least these."""
+        self.covariance.add_variances(np.maximum((deviations / self.sigma) ** 2 - self.covariance.variances, 0))
 
     def ask(self) -> Array:
         self._normals = self._rng.standard_normal((self.population, len(self.mean)))  # (38)
