@@ -26,6 +26,7 @@ BUDGET = 60_000
 SHORT_BUDGET = 12_000
 
 #: The peers' counterparts. Their other variants are different algorithms under similar names.
+#: niapy's random search is left out: its time grows with the square of the budget.
 NIAPY = {
     "gwo": "GreyWolfOptimizer",
     "hs": "HarmonySearch",
@@ -33,7 +34,6 @@ NIAPY = {
     "abc": "ArtificialBeeColonyAlgorithm",
     "cs": "CuckooSearch",
     "l-shade": "LpsrSuccessHistoryAdaptiveDifferentialEvolution",
-    "random": "RandomSearch",
 }
 MEALPY = {
     "gwo": "GWO.OriginalGWO",
@@ -101,7 +101,7 @@ def in_pygmo(name, dimension, budget):
 
 
 def in_niapy(name, dimension, budget):
-    from niapy.algorithms import basic, modified, other
+    from niapy.algorithms import basic, modified
     from niapy.problems import Problem
     from niapy.task import Task
 
@@ -109,10 +109,9 @@ def in_niapy(name, dimension, budget):
         def _evaluate(self, x):
             return sphere(x)
 
-    known = {**vars(basic), **vars(modified), **vars(other)}
-    size = {} if name == "random" else {"population_size": POPULATION}
+    known = {**vars(basic), **vars(modified)}
     task = Task(problem=Sphere(dimension, -REACH, REACH), max_evals=budget)
-    known[NIAPY[name]](seed=0, **size).run(task)
+    known[NIAPY[name]](population_size=POPULATION, seed=0).run(task)
     return task.evals
 
 

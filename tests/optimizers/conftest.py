@@ -14,6 +14,7 @@ BOUNDS = [(-5.0, 5.0), (-1.0, 8.0), (-6.0, 2.0), (0.5, 3.0), (-4.0, 4.0), (-2.0,
 SEED = 0
 
 _uniform = numba.njit(lambda stream: draws.uniform(stream))
+_pair = numba.njit(lambda stream: draws.uniform_pair(stream))
 _normal = numba.njit(lambda stream: draws.normal(stream))
 
 
@@ -47,6 +48,9 @@ class Bench:
 
     def uniform(self):
         return _uniform(self.stream)
+
+    def uniform_pair(self):
+        return _pair(self.stream)
 
     def normal(self):
         return _normal(self.stream)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from metaheur.kernels.draws import levy_sigma, new_stream, normal, shuffle, uniform
+from metaheur.kernels.draws import levy_sigma, new_stream, normal, shuffle, uniform, uniform_pair
 
 
 @numba.njit
@@ -27,6 +27,11 @@ def test_uniform_draws_are_splitmix64(stream):
     drawn = fill(np.zeros(1, np.uint64), np.empty(3), False)
     assert drawn.tolist() == [(bits >> 11) / 2**53 for bits in from_state_zero]
     assert stats.kstest(fill(stream, np.empty(100_000), False), "uniform").pvalue > 0.001
+
+
+def test_a_pair_is_the_two_halves_of_one_word():
+    pair = numba.njit(lambda stream: uniform_pair(stream))(np.zeros(1, np.uint64))
+    assert pair == (0xE220A839 / 2**32, 0x7B1DCDAF / 2**32)
 
 
 def test_normal_draws_fit_the_bell_curve_and_its_tails(stream):

@@ -27,7 +27,8 @@ def gwo_move(b, x, leaders, a, weights=(1 / 3, 1 / 3, 1 / 3)):
     for j in b.coordinates:
         pulls = []
         for _, leader in leaders:
-            big_a, big_c = 2 * a * b.uniform() - a, 2 * b.uniform()
+            r1, r2 = b.uniform_pair()
+            big_a, big_c = 2 * a * r1 - a, 2 * r2
             pulls.append(leader[j] - big_a * abs(big_c * leader[j] - x[j]))
         moved.append(sum(w * pull for w, pull in zip(weights, pulls, strict=True)))
     return moved

@@ -10,7 +10,7 @@ import numpy as np
 from metaheur.contracts.optimizer import Array, Search
 from metaheur.kernels.box import box_of, clip
 from metaheur.kernels.compile import lean_kernel
-from metaheur.kernels.draws import Stream, new_stream, uniform
+from metaheur.kernels.draws import Stream, new_stream, uniform_pair
 from metaheur.kernels.selection import copy_row, keep_better
 
 #: Eq. 3: the plain mean of the three leaders' pulls.
@@ -65,9 +65,9 @@ def hunt(
         for j in range(wolves.shape[1]):
             x, blend = wolves[i, j], 0.0
             for rank in range(3):
-                leader = leaders[rank, j]
-                stride = 2 * a * uniform(stream) - a  # A, Eq. 4
-                distance = abs(2 * uniform(stream) * leader - x)  # Eq. 1, with C of Eq. 5
+                leader, (r1, r2) = leaders[rank, j], uniform_pair(stream)
+                stride = 2 * a * r1 - a  # A, Eq. 4
+                distance = abs(2 * r2 * leader - x)  # Eq. 1, with C of Eq. 5
                 blend += weights[rank] * (leader - stride * distance)  # Eq. 2, and 3 or 8
             wolves[i, j] = clip(blend, box, j)
 

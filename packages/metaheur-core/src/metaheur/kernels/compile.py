@@ -31,7 +31,13 @@ _LEAN = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that only reads and writes the arrays it is given: it can create none."""
-    return kernel(**_LEAN)(function)
+    compiled = kernel(**_LEAN)(function)
+    # Before it reads the cache, numba loads its whole compiler and SciPy, which is half of a short
+    # run's time. A lean kernel needs none of that, so skip it where numba's internals allow.
+    cache: Any = getattr(compiled, "_cache", None)
+    if hasattr(cache, "_load_overload"):
+        cache.load_overload = cache._load_overload
+    return compiled
 
 
 def inlined(function: Function) -> Function:

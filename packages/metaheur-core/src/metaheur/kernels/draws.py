@@ -15,7 +15,7 @@ Stream: TypeAlias = NDArray[np.uint64]
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIXER, _SECOND_MIXER = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_11, _27, _30, _31 = (np.uint64(shift) for shift in (11, 27, 30, 31))
+_11, _27, _30, _31, _32 = (np.uint64(shift) for shift in (11, 27, 30, 31, 32))
 
 
 def new_stream(rng: np.random.Generator) -> Stream:
@@ -24,13 +24,25 @@ def new_stream(rng: np.random.Generator) -> Stream:
 
 
 @inlined
-def uniform(stream: Stream) -> float:
-    """A draw from [0, 1)."""
-    bits = stream[0] + _STRIDE
+def _next_bits(stream: Stream) -> np.uint64:
+    bits: np.uint64 = stream[0] + _STRIDE
     stream[0] = bits
     bits = (bits ^ (bits >> _30)) * _FIRST_MIXER
     bits = (bits ^ (bits >> _27)) * _SECOND_MIXER
-    return np.int64((bits ^ (bits >> _31)) >> _11) * 2.0**-53  # type: ignore[no-any-return]
+    return bits ^ (bits >> _31)
+
+
+@inlined
+def uniform(stream: Stream) -> float:
+    """A draw from [0, 1)."""
+    return np.int64(_next_bits(stream) >> _11) * 2.0**-53
+
+
+@inlined
+def uniform_pair(stream: Stream) -> tuple[float, float]:
+    """Two draws from [0, 1), of 32 bits each, for the price of one."""
+    bits = _next_bits(stream)
+    return np.uint32(bits >> _32) * 2.0**-32, np.uint32(bits) * 2.0**-32
 
 
 @inlined
