@@ -14,7 +14,8 @@ from metaheur.kernels.selection import replace_worst
 
 #: A batch is sized to renew about this share of the memory, and no more than so many members.
 RENEWED_SHARE, MAX_RENEWALS = 0.15, 2.5
-MAX_BATCH = 64
+#: Larger batches than this, in harmonies or in coordinates, save no more time.
+MAX_BATCH, MAX_BATCH_COORDINATES = 64, 100_000
 #: The weight that the acceptance rate's past keeps after each batch.
 _FADING = 0.8
 
@@ -33,7 +34,8 @@ class HarmonySearch(Optimizer):
     ) -> Generator[Array, Array, "Memory"]:
         """Evaluate a first memory."""
         harmonies = search.first_points(self.population) if first is None else first
-        return Memory(search, harmonies, (yield harmonies), 1 if self.sequential else MAX_BATCH)
+        most = min(MAX_BATCH, 1 + MAX_BATCH_COORDINATES // search.dimension)
+        return Memory(search, harmonies, (yield harmonies), 1 if self.sequential else most)
 
     def iteration_cost(self, dimension: int) -> int:
         return 1
@@ -85,7 +87,7 @@ class Memory:
         """Each harmony in turn replaces the worst member, if it is better."""
         accepted = replace_worst(self.harmonies, self.values, harmonies, values)
         self._tried = _FADING * self._tried + len(values)
-        self._accepted = _FADING * self._accepted + accepted + 1e-9
+        self._accepted = _FADING * self._accepted + accepted + 1e-9  # Never quite 0.
 
 
 def between(first: float, last: float, progress: float) -> float:

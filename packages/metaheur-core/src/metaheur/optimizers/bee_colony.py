@@ -80,7 +80,7 @@ def _work(
 
     Returns how many it wrote: none if the cycle has ended and a source is exhausted.
     """
-    count, dimension = sources.shape
+    count, dimension = values.size, sources.shape[1]
     _judge(sources, values, hive, bee - scores.size, trials, scores)
     for i in range(count):
         if bee == 2 * count and hive[_FAILURES, i] >= limit:

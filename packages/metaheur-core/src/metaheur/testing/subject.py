@@ -85,4 +85,5 @@ def for_all(examples: int, *strategies: Any) -> Callable[[Callable[..., None]], 
         report_multiple_bugs=False,
         suppress_health_check=[hypothesis.HealthCheck.too_slow],
     )
-    return lambda check: settings(hypothesis.given(*strategies)(check))()
+    given: Any = hypothesis.given(*strategies)
+    return lambda check: settings(given(check))()
