@@ -4,36 +4,39 @@ import json
 import os
 import secrets
 import socket
+import weakref
 
 import psutil
 
-_forgotten: set[str] = set()
+_owners_here: "weakref.WeakValueDictionary[str, Owner]" = weakref.WeakValueDictionary()
 
 
-def new_owner() -> str:
-    """A mark that names this process, and differs at every call."""
-    process = {"host": socket.gethostname(), "pid": os.getpid(), "started": _started(os.getpid())}
-    return json.dumps({**process, "token": secrets.token_hex(8)})
+class Owner:
+    """A writer in this process. It counts until it is retired or forgotten."""
+
+    def __init__(self) -> None:
+        pid = os.getpid()
+        process = {"host": socket.gethostname(), "pid": pid, "started": _started(pid)}
+        self.mark = json.dumps({**process, "token": secrets.token_hex(8)})
+        _owners_here[self.mark] = self
+
+    def retire(self) -> None:
+        _owners_here.pop(self.mark, None)
 
 
-def forget_owner(owner: str) -> None:
-    """Count one of this process's marks as dead, when it could not be wiped from the file."""
-    _forgotten.add(owner)
-
-
-def live_process(owner: str | None) -> int | None:
-    """The id of the owner's process if it still runs on this machine.
+def live_process(mark: str) -> int | None:
+    """The id of the owner's process if the owner is still at work on this machine.
 
     Another machine's process cannot be seen. Its run is taken over, and its next write refused.
     """
-    if owner is None or owner in _forgotten:
+    owner = json.loads(mark)
+    pid = int(owner["pid"])
+    if owner["host"] != socket.gethostname():
         return None
-    mark = json.loads(owner)
-    if mark["host"] != socket.gethostname():
-        return None
-    started = _started(mark["pid"])
-    is_same = started is not None and abs(started - mark["started"]) < 2
-    return int(mark["pid"]) if is_same else None
+    if pid == os.getpid():
+        return pid if mark in _owners_here else None
+    started = _started(pid)  # Process ids are used again.
+    return pid if started is not None and abs(started - owner["started"]) < 2 else None
 
 
 def _started(pid: int) -> float | None:

@@ -18,7 +18,7 @@ from metaheur.contracts.errors import InputError, RegistryError, unknown_name
 from metaheur.engine.result import History, Result
 from metaheur.plugins.discovery import installed
 from metaheur.storage.database import Database, Storage
-from metaheur.storage.ownership import forget_owner, live_process, new_owner
+from metaheur.storage.ownership import Owner, live_process
 
 _COLUMNS = "id, name, kind, state, created, updated, revision, nfev, owner"
 _JSON_COLUMNS = "settings, versions, result, details"
@@ -123,9 +123,10 @@ class Registry:
             with self.database.transaction() as sql:
                 run = self.get(name)
                 if run.writer is None:
-                    owner = new_owner()
+                    owner = Owner()
                     sql.execute(
-                        "UPDATE runs SET owner = ?, state = 'running' WHERE id = ?", [owner, run.id]
+                        "UPDATE runs SET owner = ?, state = 'running' WHERE id = ?",
+                        [owner.mark, run.id],
                     )
                     return Claim(self.database, run, owner)
             if time.monotonic() > deadline:
@@ -141,7 +142,7 @@ class Registry:
 class Claim:
     """The right to write one run. Every write checks that it still holds."""
 
-    def __init__(self, database: Database, run: StoredRun, owner: str) -> None:
+    def __init__(self, database: Database, run: StoredRun, owner: Owner) -> None:
         self.run = run
         self.revision = run.revision
         self._database = database
@@ -152,20 +153,19 @@ class Claim:
         """A transaction that also sets `columns`. Giving a `state` lets go of the run."""
         with self._database.transaction() as sql:
             query = "SELECT revision FROM runs WHERE id = ? AND owner = ?"
-            held = sql.execute(query, [self.run.id, self._owner]).fetchone()
+            held = sql.execute(query, [self.run.id, self._owner.mark]).fetchone()
             if held is None:
                 raise RegistryError(
                     f"Another process has taken over the run {self.run.name!r}, so this one stops."
                 )
             yield sql
-            released = {"owner": None} if "state" in columns else {}
-            changes = {**columns, **released, "revision": held[0] + 1, "updated": _now()}
+            changes = {**columns, "revision": held[0] + 1, "updated": _now()}
             _update(sql, self.run.id, changes)
         self.revision = held[0] + 1
 
     def abandon(self) -> None:
-        """Let go of the run after a write has failed, as on a full disk."""
-        forget_owner(self._owner)
+        """Let go of the run even if the last write has failed, as on a full disk."""
+        self._owner.retire()
 
 
 def result_columns(result: Result) -> dict[str, Any]:
@@ -194,7 +194,7 @@ def _update(sql: sqlite3.Connection, run_id: int | None, columns: Mapping[str, A
 
 def _stored_run(run_id: int, name: str, kind: str, state: str, *rest: Any) -> StoredRun:
     created, updated, revision, nfev, owner, *documents = rest
-    writer = live_process(owner)
+    writer = live_process(owner) if state == "running" else None
     state = "interrupted" if state == "running" and writer is None else state
     settings, versions, result, details = (json.loads(text or "null") for text in documents)
     return StoredRun(

@@ -128,10 +128,12 @@ class Proposer:
                 if loss is None:
                     return index
                 self._losses[index] = loss
-            elif (
-                self._awaited and self._others_finished <= 20 + 2 * len(self._batch)
-            ) or not self._advance(self._run):
+            elif self._is_waiting() or not self._advance(self._run):
                 return None
+
+    def _is_waiting(self) -> bool:
+        """Whether trials of the batch are still out. Once many others finish, they are given up."""
+        return bool(self._awaited) and self._others_finished <= 20 + 2 * len(self._batch)
 
     def _advance(self, run: Run) -> bool:
         """Tell the batch and ask for the next. False if the run ended without a new point."""
