@@ -5,10 +5,13 @@ from statistics import median
 
 import numpy as np
 
+from metaheur.contracts.optimizer import Array
 from metaheur.optimizers.auto.descent import Descent
-from metaheur.optimizers.auto.ledger import Found, Ledger, Part, into_box
+from metaheur.optimizers.auto.landscape import SAME_PLACE
+from metaheur.optimizers.auto.ledger import Found, Ledger, Part
 
-B = dict(fav=.85, hs=.1, n=2, rs=1)
+#: The share of descents that start in the way that has been doing better.
+_LEADER_SHARE = 0.85
 
 
 class Basins:
@@ -16,46 +19,39 @@ class Basins:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._restarts: deque[float] = deque([-np.inf], maxlen=7)
-        self._hops: deque[float] = deque([-np.inf], maxlen=7)
+        self._restart_ends = deque([-np.inf], maxlen=7)
+        self._hop_ends = deque([-np.inf], maxlen=7)
 
     def search(self, allowance: float) -> Part[None]:
         ledger = self._ledger
         end = ledger.spent + allowance
         while ledger.spent < end:
-            hops_lead = median(self._hops) < median(self._restarts)
-            follows_the_lead = ledger.rng.random() < B["fav"]
-            yield from (self._hop() if hops_lead == follows_the_lead else self.restart())
+            hops_lead = median(self._hop_ends) < median(self._restart_ends)
+            follows_the_leader = ledger.rng.random() < _LEADER_SHARE
+            yield from (self._hop() if hops_lead == follows_the_leader else self.restart())
 
     def restart(self) -> Part[Found]:
         ledger = self._ledger
-        points = ledger.rng.random((ledger.population * B["rs"], ledger.dimension))
-        found = yield from self._descend_from_best_of(points)
-        self._restarts.append(found.value)
+        found = yield from self._descend(ledger.rng.random((ledger.population, ledger.dimension)))
+        self._restart_ends.append(found.value)
         return found
 
     def _hop(self) -> Part[Found]:
-        """Send one or two coordinates of the best point far away."""
+        """Start with one or two coordinates of the best point sent far away."""
         ledger = self._ledger
-        rng, home = ledger.rng, ledger.best
-        points = home.point[None].repeat(B["n"], 0)
-        for point in points:
-            at = rng.integers(ledger.dimension, size=rng.integers(1, 3))
-            point[at] = (point[at] + rng.uniform(B["hs"], 1 - B["hs"], len(at))) % 1
-        found = yield from self._descend_from_best_of(points)
-        self._hops.append(np.inf if found.distance(home) < 0.03 else found.value)
+        home, count = ledger.best, ledger.population // 4 * 2
+        points = home.point[None].repeat(count, 0)
+        rows = np.append(np.arange(count), np.arange(count // 2))
+        moved = rows, ledger.rng.integers(ledger.dimension, size=len(rows))
+        points[moved] = (points[moved] + ledger.rng.uniform(0.1, 0.9, len(rows))) % 1
+        found = yield from self._descend(points)
+        # A hop that only comes home has taught nothing.
+        self._hop_ends.append(np.inf if found.distance(home) < SAME_PLACE else found.value)
         return found
 
-    def _descend_from_best_of(self, points) -> Part[Found]:
-        start = Found(points[0], np.inf).or_better(points, (yield points))
+    def _descend(self, points: Array) -> Part[Found]:
+        """From the best of these points."""
         ledger = self._ledger
-        return (yield from Descent(ledger, start).run(min(250 * ledger.dimension, ledger.budget / 8)))
-
-
-def hills_between(first: Found, second: Found) -> Part[int]:
-    """How many hills the straight way between two points crosses."""
-    if first.distance(second) < 0.03:
-        return 0
-    way = np.linspace(first.point, second.point, 22)[1:-1]
-    rises = np.sign(np.diff([first.value, *(yield into_box(way)), second.value]))
-    return int(np.count_nonzero(np.diff(rises[rises != 0]) < 0))
+        start = Found(points[0], np.inf).or_better(points, (yield points))
+        allowance = min(250 * ledger.dimension, ledger.budget / 8)
+        return (yield from Descent(ledger, start).run(allowance))

@@ -23,27 +23,25 @@ def choose_spacings(ledger: Ledger, here: Found, columns: Indices) -> Part[list[
     return [1e-3, 1e-5, 1e-8]  # Rounded values, as from single precision.
 
 
-def gradient_at(ledger: Ledger, here: Found, columns: Indices, spacing: float) -> Part[Array]:
+def gradient_at(here: Found, columns: Indices, spacing: float) -> Part[Array]:
     if spacing > FINEST:
-        return (yield from central_differences(ledger, here, columns, spacing))[0]
+        return (yield from central_differences(here, columns, spacing))[0]
     offsets = np.copysign(spacing, 0.5 - here.point[columns])
-    return (yield from _slopes(ledger, here, columns, offsets[:, None]))[:, 0]
+    return (yield from _slopes(here, columns, offsets[:, None]))[:, 0]
 
 
-def central_differences(
-    ledger: Ledger, here: Found, columns: Indices, spacing: float
-) -> Part[tuple[Array, Array]]:
+def central_differences(here: Found, columns: Indices, spacing: float) -> Part[tuple[Array, Array]]:
     """The gradient and the Hessian's diagonal. Next to a bound, both probes go inwards."""
     position = here.point[columns]
     first = np.copysign(spacing, 0.5 - position)
     second = np.where(np.minimum(position, 1 - position) < spacing, 2 * first, -first)
-    slopes = yield from _slopes(ledger, here, columns, np.array([first, second]).T)
+    slopes = yield from _slopes(here, columns, np.array([first, second]).T)
     curvature = 2 * (slopes[:, 0] - slopes[:, 1]) / (first - second)
     return slopes[:, 0] - curvature * first / 2, curvature
 
 
-def _slopes(ledger: Ledger, here: Found, columns: Indices, offsets: Array) -> Part[Array]:
+def _slopes(here: Found, columns: Indices, offsets: Array) -> Part[Array]:
     """Difference quotients; 0 where a probe is infeasible."""
     positions = here.point[columns, None] + offsets
-    values = yield from vary_singly(ledger, here.point, columns, positions)
+    values = yield from vary_singly(here.point, columns, positions)
     return (values - here.value) / offsets * (values < INFEASIBLE)

@@ -5,73 +5,95 @@ import math
 import numpy as np
 
 from metaheur.contracts.optimizer import Array
+from metaheur.optimizers.auto.ledger import Indices
 
-G = dict(l0=.35, sd=1.0, n0=-6., nsd=3., steps=3)
+#: More categories than this are modelled as if they were ordered.
+_MAX_CATEGORIES = 32
 
 
 class GaussianProcess:
-    """Refitted as points arrive. Its settings take a few steps each time, from where they were."""
+    """Refitted as points arrive: its settings take a few steps each time, from where they were.
 
-    def __init__(self, dimension: int) -> None:
-        # Logarithms of the lengths, then of the noise's share of the variance; normal priors.
-        self._prior_mean = np.append(np.full(dimension, math.log(G["l0"] * dimension**0.5)), G["n0"])
-        self._prior_precision = np.append(np.full(dimension, G["sd"] ** -2), G["nsd"] ** -2)
+    `categories` holds the number of categories of each coordinate, and 0 for an ordered one.
+    """
+
+    def __init__(self, categories: Indices) -> None:
+        dimension = len(categories)
+        # Each category is a feature of its own, so that any two are equally far apart.
+        counts = np.where((categories > 2) & (categories <= _MAX_CATEGORIES), categories, 1)
+        self._owners = np.arange(dimension).repeat(counts)
+        self._counts = counts[self._owners]
+        self._category = np.concatenate([np.arange(count) for count in counts])
+        # The logarithms of the lengths, then of the noise's share of the variance, have
+        # normal priors.
+        self._prior_mean = np.append(np.full(dimension, math.log(0.35 * dimension**0.5)), -6.0)
+        self._prior_deviation = np.append(np.ones(dimension), 3.0)
         self._settings = self._prior_mean.copy()
         self._strides = np.full(dimension + 1, 0.3)
-
-    @property
-    def lengths(self) -> Array:
-        return np.exp(self._settings[:-1])
+        self._signs = np.zeros(dimension + 1)
 
     def fit(self, points: Array, values: Array) -> None:
         """Climb the posterior by the signs of its gradient (Rprop), and condition on the data."""
-        last = np.zeros_like(self._settings)
-        np.maximum(self._strides, 0.1, out=self._strides)
-        for _ in range(G["steps"]):
-            signs = np.sign(self._gradient(*self._condition(points, values)))
-            self._strides = np.minimum(self._strides * np.choose((signs * last).astype(int) + 1, (0.5, 1, 1.4)), 0.7)
-            self._settings = np.clip(self._settings + self._strides * signs, self._prior_mean - 10, 5)
-            last = signs
+        for _ in range(2):
+            self._condition(points, values)
+            signs = np.sign(self._posterior_gradient())
+            self._strides *= np.where(signs * self._signs > 0, 1.3, 0.6)
+            np.clip(self._strides, 0.05, 0.6, out=self._strides)
+            self._settings = np.maximum(
+                self._settings + self._strides * signs, self._prior_mean - 10
+            )
+            self._signs = signs
         self._condition(points, values)
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The mean and the variance at each point."""
-        cross = self._correlation(points)
+        cross = _matern(_distances(self._features(points), self._known))
         unexplained = 1 - np.vecdot(cross @ self._inverse, cross)
         return self._level + cross @ self._weights, self._variance * np.maximum(unexplained, 0)
 
-    def variance_explained(self, chosen: Array, points: Array) -> Array:
-        """How much of the variance at `points` would go if `chosen` were evaluated."""
-        both = np.concatenate([chosen[None], points])
-        cross = self._correlation(both)
-        direct = _matern(_distances(both / self.lengths, chosen[None] / self.lengths))[:, 0]
-        covariance = direct - cross @ (self._inverse @ cross[0])
-        return self._variance * covariance[1:] ** 2 / (abs(covariance[0]) + self._noise)
+    def covariance(self, points: Array) -> Array:
+        """Between the function's values at the points."""
+        features = self._features(points)
+        cross = _matern(_distances(features, self._known))
+        prior = _matern(_distances(features, features))
+        covariance: Array = self._variance * (prior - cross @ self._inverse @ cross.T)
+        return covariance
 
-    def _correlation(self, points: Array) -> Array:
-        return _matern(_distances(points / self.lengths, self._scaled))
+    def _features(self, points: Array) -> Array:
+        features = points[:, self._owners]
+        if len(self._owners) > points.shape[1]:
+            is_chosen = np.floor(features * self._counts) == self._category
+            features = np.where(self._counts > 1, 0.5 * is_chosen, features)
+        return features * np.exp(-self._settings[self._owners])
 
-    def _condition(self, points: Array, values: Array) -> tuple[Array]:
-        self._scaled = points / self.lengths
-        self._noise = math.exp(self._settings[-1])
-        distances = _distances(self._scaled, self._scaled)
-        kernel = _matern(distances)
-        kernel.flat[:: len(points) + 1] += self._noise
+    @property
+    def noise(self) -> float:
+        """The variance of an observation around the function's value."""
+        return self._variance * math.exp(self._settings[-1])
+
+    def _condition(self, points: Array, values: Array) -> None:
+        self._known = self._features(points)
+        self._distances = _distances(self._known, self._known)
+        kernel = _matern(self._distances)
+        kernel.flat[:: len(points) + 1] += math.exp(self._settings[-1])
         self._inverse = np.linalg.inv(kernel)
         shares = self._inverse.sum(axis=0)
         self._level = shares @ values / shares.sum()
         self._weights = self._inverse @ (values - self._level)
-        self._variance = max(self._weights @ (values - self._level) / len(values), 1e-12)
-        return (distances,)
+        self._variance = max(float(self._weights @ (values - self._level)) / len(values), 1e-12)
 
-    def _gradient(self, distances: Array) -> Array:
-        """Of the log posterior, with the mean and the variance at their best values."""
+    def _posterior_gradient(self) -> Array:
+        """Of its logarithm, with the level and the variance at their most likely values."""
         misfit = np.multiply.outer(self._weights, self._weights / self._variance) - self._inverse
-        pull = misfit * (1 + distances) * np.exp(-distances)
-        scaled = self._scaled
-        by_length = 5 / 3 * (pull.sum(axis=1) @ scaled**2 - ((pull @ scaled) * scaled).sum(axis=0))
-        likelihood = np.append(by_length, self._noise * misfit.trace() / 2)
-        return likelihood - (self._settings - self._prior_mean) * self._prior_precision
+        pull = misfit * (1 + self._distances) * np.exp(-self._distances)
+        known = self._known
+        by_feature = 5 / 3 * (pull.sum(axis=1) @ known**2 - ((pull @ known) * known).sum(axis=0))
+        by_noise = math.exp(self._settings[-1]) * misfit.trace() / 2
+        likelihood = np.append(np.bincount(self._owners, by_feature), by_noise)
+        gradient: Array = (
+            likelihood - (self._settings - self._prior_mean) / self._prior_deviation**2
+        )
+        return gradient
 
 
 def _distances(first: Array, second: Array) -> Array:

@@ -1,14 +1,13 @@
-"""`auto`: joins the portfolio to the run loop."""
+"""`auto`: joins the portfolio, which works in the unit box, to the run loop."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from metaheur.contracts.optimizer import INFEASIBLE, Optimizer, Search, Steps
+from metaheur.contracts.optimizer import Array, Optimizer, Search, Steps
 from metaheur.contracts.options import option
-from metaheur.optimizers.auto.ledger import Found, Ledger, even
-from metaheur.optimizers.auto.portfolio import Portfolio, R
-from metaheur.optimizers.cma_es.strategy import default_population
+from metaheur.optimizers.auto.ledger import Ledger
+from metaheur.optimizers.auto.portfolio import Portfolio
 from metaheur.optimizers.serial_blas import on_one_thread
 from metaheur.optimizers.unit_box import from_unit, to_unit
 
@@ -20,34 +19,44 @@ class Auto(Optimizer):
     keeps_bounds = True
 
     population: int | None = option(
-        None, "The smallest population; None is about 4 + 3 ln D", low=4, tune=(4, 100), log=True
+        None,
+        "The least population, and batch of the model; None chooses by dimension and budget",
+        low=4,
+        tune=(4, 100),
+        log=True,
     )
 
     def iteration_cost(self, dimension: int) -> int:
+        """The parts have no step in common, so an iteration is a fixed number of evaluations."""
         return self.population or max(30, 2 * dimension)
 
     def run(self, search: Search) -> Steps:
         return on_one_thread(self._steps(search))
 
     def _steps(self, search: Search) -> Steps:
-        dimension = search.dimension
-        population = self.population or even(default_population(dimension))
-        ledger = Ledger(dimension, search.budget, search.rng, population, search.grain / search.width, Found(np.zeros(dimension), np.inf))
-        placed = search.first_points(even(max(len(search.start), R['init'])))
+        ledger = Ledger(search, self.population)
+        placed = _first_points(search, self.population or 8)
         values = yield placed
-        ledger.note(to_unit(search, placed), values)
-        feasible = values[values < INFEASIBLE]
-        ledger.spread = float(np.median(feasible) - feasible.min()) if len(feasible) else 0.0
-        send = Portfolio(ledger).run(to_unit(search, placed), values).send
-        cost = self.iteration_cost(dimension)
-        told = None
+        points = to_unit(search, placed)
+        ledger.note(points, values)
+        portfolio = Portfolio(ledger).run(points, values)
+        cost = self.iteration_cost(search.dimension)
+        points = next(portfolio)
         while True:
-            while ledger.spent >= (search.iteration + 2) * cost:
-                search.end_iteration()
-            points = send(told)
+            if (ended := ledger.spent // cost - 1 - search.iteration) > 0:
+                search.end_iteration(int(min(ended, search.iterations_left)))
             count = len(points)
-            if count % 2 and count < 20:
-                points = np.concatenate([points, search.rng.random((1, dimension))])
+            if count % 2 and count < 20:  # A second worker would stand idle.
+                points = np.concatenate([points, search.rng.random((1, search.dimension))])
             values = yield from_unit(search, points)
             ledger.note(points, values)
-            told = values[:count]
+            points = portfolio.send(values[:count])
+
+
+def _first_points(search: Search, least: int) -> Array:
+    """The starting points, made up to an even number by a Latin hypercube."""
+    count = max(least - len(search.start), 2)
+    count += (count + len(search.start)) % 2
+    draws = search.rng.random((2, count, search.dimension))
+    spread = (draws[0].argsort(axis=0) + draws[1]) / count
+    return np.concatenate([search.start, from_unit(search, spread)])

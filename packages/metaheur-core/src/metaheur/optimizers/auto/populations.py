@@ -1,5 +1,7 @@
 """CMA-ES and L-SHADE as parts: each fitted to an allowance, and dropped once it cannot win."""
 
+import math
+
 import numpy as np
 
 from metaheur.contracts.optimizer import INFEASIBLE, Array
@@ -9,23 +11,22 @@ from metaheur.optimizers.cma_es.folding import MARGIN, fold, unfold
 from metaheur.optimizers.cma_es.strategy import Strategy, largest_population
 from metaheur.optimizers.l_shade import Evolution, LShade, planned_size
 
-Q = dict(big=2.5,per=500,delta=0.03, ab=10, g0=20, g1=8, de=80, s0=.15, lo=.15, floor=.25, rev=1)
 #: CMA-ES is looked at once in so many generations.
 _STRETCH = 5
+_WIDE_SIGMA = 0.15
 
 
 def search_widely(ledger: Ledger, allowance: float) -> Part[None]:
     """CMA-ES with as large a population as can converge in time: it averages ripples away."""
-    end = ledger.spent + allowance
-    generations = Q["g0"] + Q["g1"] * ledger.dimension
+    end, dimension = ledger.spent + allowance, ledger.dimension
 
     def planned() -> int:
-        size = min((end - ledger.spent) / generations, largest_population(ledger.dimension))
+        size = min((end - ledger.spent) / (20 + 8 * dimension), largest_population(dimension))
         return max(even(size), ledger.population)
 
     rival = ledger.best.value
-    best = Found(ledger.rng.uniform(Q["lo"], 1 - Q["lo"], ledger.dimension), np.inf)
-    strategy = Strategy(best.point, Q["s0"], planned(), ledger.rng)
+    best = Found(ledger.rng.uniform(_WIDE_SIGMA, 1 - _WIDE_SIGMA, dimension), math.inf)
+    strategy = Strategy(best.point, _WIDE_SIGMA, planned(), ledger.rng)
     bottom, height = None, 0.0
     while ledger.spent < end and not strategy.has_stalled:
         best = yield from _advance(ledger, strategy, best)
@@ -34,33 +35,34 @@ def search_widely(ledger: Ledger, allowance: float) -> Part[None]:
             return
         if bottom is None:
             if strategy.deviations.max() < 0.01:
-                bottom = yield from Descent(ledger, best).run(50 * ledger.dimension)
+                bottom = yield from Descent(ledger, best).run(50 * dimension)
                 height = usual - bottom.value
-        elif bottom.value <= best.value and usual - bottom.value < height / 100:
+        elif bottom.value < best.value and usual - bottom.value < height / 100 < INFEASIBLE / 1e6:
             return  # It is only closing in on the point that the descent has reached.
         if planned() < 0.85 * strategy.population:
             strategy.resize(planned())
 
 
-def search_nearby(ledger: Ledger, sigma: float, allowance: float, is_patient: bool) -> Part[None]:
+def search_nearby(
+    ledger: Ledger, sigma: float, allowance: float, rival: float = math.inf
+) -> Part[None]:
     """CMA-ES with a small population, from the best point: it follows ridges, edges and noise.
 
-    On a sharp ridge the step size collapses before the shape is learned. So a patient search
-    starts again with the shape that it has, for as long as that gets it further.
+    On a sharp ridge the step size collapses before the shape is learned. So it starts again with
+    the shape that it has, for as long as that gets it further.
     """
     end = ledger.spent + allowance
-    rival = np.inf if is_patient else ledger.best.value
-    strategy = Strategy(unfold(ledger.best.point), sigma, even(ledger.population * min(max(allowance / (Q['per'] * ledger.dimension), 1), Q['big'])), ledger.rng)
-    best = previous = Found(ledger.best.point, np.inf)
+    population = even(ledger.population * min(max(allowance / ledger.dimension / 500, 1), 2.5))
+    strategy = Strategy(unfold(ledger.best.point), sigma, population, ledger.rng)
+    best = previous = Found(ledger.best.point, math.inf)
     while ledger.spent < end:
         best = yield from _advance(ledger, strategy, best)
         if _cannot_win(*strategy.recent_values(2 * _STRETCH), rival):
             return
         if strategy.has_stalled:
-            if not (is_patient and ledger.is_gain(previous.value, best.value)) or strategy.covariance.is_degenerate:
+            if strategy.covariance.is_degenerate or not ledger.is_gain(previous.value, best.value):
                 return
             previous = best
-            sigma *= Q["rev"]
             strategy.restart(unfold(ledger.best.point), sigma)
 
 
@@ -73,15 +75,14 @@ def search_continuous(ledger: Ledger, point: Array, allowance: float) -> Part[No
         points = point[None].repeat(ledger.population, 0)
         points[:, is_free] = fold(strategy.ask())
         strategy.tell((yield points))
-        least, usual = strategy.recent_values(_STRETCH)
-        if strategy.generation > _STRETCH and _cannot_win(least, usual, rival):
+        if strategy.generation > _STRETCH and _cannot_win(*strategy.recent_values(_STRETCH), rival):
             return
 
 
 def evolve(ledger: Ledger, allowance: float) -> Part[None]:
     """One run of L-SHADE: it mixes the coordinates of many basins, and fits into corners."""
     began, dimension = ledger.spent, ledger.dimension
-    size = even(min(allowance / Q["de"], 18 * dimension, largest_population(dimension)))
+    size = even(min(allowance / 80, 18 * dimension, largest_population(dimension)))
     members = ledger.rng.random((max(size, ledger.population), dimension))
     values = yield members
     box = np.zeros(dimension), np.ones(dimension)
@@ -96,7 +97,9 @@ def evolve(ledger: Ledger, allowance: float) -> Part[None]:
 
 def _cannot_win(least: float, usual: float, rival: float) -> bool:
     """Whether a population's values lie much closer to each other than to the rival's."""
-    return Q["ab"] * (usual - least) < least - rival and (least < INFEASIBLE or usual - least < 0.001 * INFEASIBLE)
+    if least >= INFEASIBLE:  # Violations are told on a log scale: these differ by under 0.1%.
+        return least > rival and usual - least < 0.001 * INFEASIBLE
+    return 10 * (usual - least) < least - rival
 
 
 def _advance(ledger: Ledger, strategy: Strategy, best: Found) -> Part[Found]:
@@ -111,12 +114,12 @@ def _advance(ledger: Ledger, strategy: Strategy, best: Found) -> Part[Found]:
         best = best.or_better(points, values)
     if ledger.grain.any():
         # A whole coordinate that no sample moves could never be put right.
-        strategy.widen(Q["floor"] * ledger.grain)
+        strategy.widen(ledger.grain / 4)
     return best
 
 
 def _disown_mirror_images(strategy: Strategy, samples: Array, points: Array) -> None:
     """Folding repeats the landscape outside the box. Keep the strategy from chasing the copies."""
-    is_far_out = np.abs(samples - 0.5) > 0.5 + MARGIN + Q["delta"]
+    is_far_out = np.abs(samples - 0.5) > 0.5 + 2 * MARGIN
     if is_far_out.any():
         strategy.replace(np.where(is_far_out, points, samples))

@@ -1,122 +1,134 @@
-"""Decides which part gets the next evaluations."""
+"""Decides which part gets the next evaluations. Most allowances are counted per dimension."""
 
-import numpy as np
+import math
 
 from metaheur.contracts.optimizer import Array
-from metaheur.optimizers.auto.basins import Basins, hills_between
+from metaheur.optimizers.auto.basins import Basins
 from metaheur.optimizers.auto.descent import Descent
+from metaheur.optimizers.auto.landscape import hills_between, is_separable
 from metaheur.optimizers.auto.ledger import Ledger, Part
 from metaheur.optimizers.auto.populations import evolve, search_nearby, search_widely
 from metaheur.optimizers.auto.scan import scan
 from metaheur.optimizers.auto.surrogate import Surrogate
-
 from metaheur.optimizers.auto.whole_steps import step_whole_coordinates
-R = dict(m1=.15,m2=40,room=8,go=40,hills=2,smin=.02,first=.03, log=0, de=.4, weak=.8, sur=1, init=8, wide=1, sb=1000, sc=8, w1=.7, w2=.7, ws=.2, short=200)
 
 
 class Portfolio:
+    """Cheap parts that finish easy functions come first, then rounds of the global ones."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self._dimension = ledger.dimension
         self._basins = Basins(ledger)
-        self._polished = np.inf
-        self._was_smooth = False
-
-    def log(self, what):
-        if R["log"]: print(f"{self._ledger.spent/self._ledger.dimension:8.0f} {what:10} best {self._ledger.best.value:.3g}")
+        self._polished = math.inf
+        self._is_smooth = False
+        self._is_separable = False
 
     def run(self, points: Array, values: Array) -> Part[None]:
-        ledger, dimension = self._ledger, self._ledger.dimension
-        if ledger.budget * max(dimension, 20) < 30_000 and dimension <= 100:
-            yield from self._with_a_model(Surrogate(ledger, points, values))
-        while ledger.budget < 3 * dimension:
-            yield from scan(ledger, max(ledger.remaining - 6, 6), 0)
-        yield from self._polish(max(250, 10 * dimension) * dimension)
-        yield from (self._along_walls() if ledger.walled_batches else self._by_landscape())
+        """Go on from the first points, without end."""
+        ledger, dimension = self._ledger, self._dimension
+        # The model costs about a millisecond a point: a small budget says that this is affordable.
+        if dimension <= 100 and ledger.budget * max(dimension, 20) < 30_000:
+            yield from self._follow_the_model(Surrogate(ledger, points, values))
+        while ledger.budget < 3 * dimension:  # Too few for a gradient and a step.
+            yield from scan(ledger, max(ledger.remaining - 4, 6))
+        self._is_separable = yield from is_separable(ledger)
+        steps = 10 if self._is_separable else max(250, 10 * dimension)
+        yield from self._polish(steps * dimension)
+        yield from (self._follow_walls() if ledger.walled_batches else self._follow_the_landscape())
         while True:
             yield from self._round()
 
-    def _with_a_model(self, surrogate: Surrogate) -> Part[None]:
-        ledger, dimension = self._ledger, self._ledger.dimension
-        yield from surrogate.search(max(ledger.budget * R["m1"], R["m2"]))
+    def _follow_the_model(self, surrogate: Surrogate) -> Part[None]:
+        """Ends only if the function proves to suit the other parts, and they have room."""
+        ledger, dimension = self._ledger, self._dimension
+        is_continuous = not ledger.grain.any()
+        yield from surrogate.search(max(0.15 * ledger.budget, 40))
         while True:
-            if ledger.remaining > R["room"] * (dimension + 4):
-                before = ledger.best.value
-                is_continuous = not ledger.grain.any()
+            if ledger.remaining > 8 * (dimension + 4):
                 yield from self._polish(ledger.remaining * (1 if is_continuous else 0.3))
-                is_smooth = is_continuous and ledger.best.value < before and self._was_smooth
-                if (is_smooth or ledger.walled_batches) and ledger.remaining > R["go"] * dimension:
-                    return
+            suits_the_others = (is_continuous and self._is_smooth) or ledger.walled_batches
+            if suits_the_others and ledger.remaining > 40 * dimension:
+                return
             yield from surrogate.search(max(0.7 * ledger.remaining, 10))
 
-    def _along_walls(self) -> Part[None]:
-        ledger = self._ledger
-        allowance = self._allowance()
-        yield from self._polished_after(search_nearby(ledger, R["ws"], min(max(R["w1"] * allowance, 500 * ledger.dimension), allowance), True))
-        yield from self._polished_after(step_whole_coordinates(ledger, self._allowance() / 2))
+    def _follow_walls(self) -> Part[None]:
+        """The optimum is likely to lie against constraints, where descents cannot go."""
+        ledger, allowance = self._ledger, self._allowance()
+        first = min(max(0.7 * allowance, 500 * self._dimension), allowance)
+        yield from self._then_polish(search_nearby(ledger, 0.2, first))
+        yield from self._then_polish(step_whole_coordinates(ledger, self._allowance() / 2))
         yield from self._scan()
-        if self._left() > 300 * ledger.dimension:
-            yield from self._polished_after(evolve(ledger, R["w2"] * self._allowance()))
-        yield from self._polished_after(search_nearby(ledger, 0.01, self._allowance(), True))
+        yield from self._evolve(0.7)
+        yield from self._then_polish(search_nearby(ledger, 0.01, self._allowance()))
 
-    def _by_landscape(self) -> Part[None]:
-        ledger, first = self._ledger, self._ledger.best
+    def _follow_the_landscape(self) -> Part[None]:
+        """Judge by the way between the ends of two descents: one valley, a few, or very many."""
+        ledger, first, is_smooth = self._ledger, self._ledger.best, self._is_smooth
         yield from self._scan()
-        is_short = self._left() < R["short"] * ledger.dimension
-        other = (yield from self._basins.restart()) if self._was_smooth else None
-        hills = 9 if other is None else (yield from hills_between(first, other))
-        if hills == 0:
-            sigma = min(max(other.distance(first) / 3, R["smin"]), 0.15)
-            yield from self._polished_after(search_nearby(ledger, sigma, self._left(), True))
-        elif hills <= R["hills"]:
-            yield from self._basins.search(min(200 * ledger.dimension, self._left()))
-        elif is_short:
-            yield from self._polished_after(search_nearby(ledger, 0.15, self._left(), True))
-        else:
-            yield from self._basins.search(R["first"] * self._allowance())
+        is_short = self._left() < 200 * self._dimension
+        if is_smooth:
+            second = yield from self._basins.restart()
+            hills = yield from hills_between(first, second)
+            if hills == 0:
+                sigma = min(max(first.distance(second) / 3, 0.02), 0.15)
+                yield from self._then_polish(search_nearby(ledger, sigma, self._left()))
+            elif hills <= 2:
+                yield from self._basins.search(min(200 * self._dimension, self._left()))
+            elif not is_short:
+                yield from self._basins.search(0.03 * self._allowance())
+        if is_short:
+            yield from self._then_polish(search_nearby(ledger, 0.15, self._left()))
 
     def _round(self) -> Part[None]:
+        """The wide search keeps the budget for as long as it gains. Then the others have a turn."""
         ledger = self._ledger
         before = ledger.best.value
-        yield from self._polished_after(search_widely(ledger, R["wide"] * self._allowance()))
-        yield from self._polished_after(step_whole_coordinates(ledger, self._allowance() / 4))
+        yield from self._then_polish(search_widely(ledger, self._allowance()))
+        yield from self._then_polish(step_whole_coordinates(ledger, self._allowance() / 4))
         if ledger.is_gain(before, ledger.best.value):
             yield from self._scan()
             return
-        if self._left() > 300 * ledger.dimension:
-            yield from self._polished_after(evolve(ledger, R["de"] * self._allowance()))
-        yield from self._polished_after(self._basins.search(R["weak"] * self._allowance()))
+        yield from self._evolve(0.4)
+        yield from self._then_polish(self._basins.search(0.8 * self._allowance()))
         sigma = 10 ** ledger.rng.uniform(-3, -1)
-        yield from self._polished_after(search_nearby(ledger, sigma, self._allowance(), False))
+        nearby = search_nearby(ledger, sigma, self._allowance(), rival=ledger.best.value)
+        yield from self._then_polish(nearby)
+
+    def _evolve(self, share: float) -> Part[None]:
+        if self._left() > 300 * self._dimension:
+            yield from self._then_polish(evolve(self._ledger, share * self._allowance()))
 
     def _scan(self) -> Part[None]:
-        ledger, allowance = self._ledger, self._allowance()
-        usual = min(max(allowance / 100, R["sc"] * ledger.dimension), ledger.remaining / 2)
-        if_separable = min(max(allowance / 12, 100 * ledger.dimension), 0.7 * ledger.remaining)
-        yield from self._polished_after(scan(ledger, usual, if_separable))
+        ledger = self._ledger
+        if self._is_separable:
+            wanted = max(self._allowance() / 12, 100 * self._dimension)
+            yield from self._then_polish(scan(ledger, min(wanted, 0.8 * ledger.remaining)))
+        else:
+            wanted = max(self._allowance() / 50, 8 * self._dimension)
+            yield from self._then_polish(scan(ledger, min(wanted, 0.5 * ledger.remaining)))
 
-    def _polished_after(self, part: Part[object]) -> Part[None]:
+    def _then_polish(self, part: Part[None]) -> Part[None]:
         yield from part
-        self.log(part.__name__)
-        yield from self._polish(min(100 * self._ledger.dimension, self._ledger.budget / 10))
+        yield from self._polish(100 * self._dimension)
 
     def _polish(self, allowance: float) -> Part[None]:
+        """Descend from the best point, unless a descent has already ended there."""
         ledger = self._ledger
         if ledger.best.value < self._polished:
-            end = ledger.spent + allowance
-            descent = Descent(ledger, ledger.best)
+            end, descent = ledger.spent + allowance, Descent(ledger, ledger.best)
             yield from descent.run(allowance)
-            self._was_smooth = descent.steps > 1
+            self._is_smooth |= descent.steps > 1
             if ledger.spent < end:
                 self._polished = ledger.best.value
-            self.log("polish")
 
     def _left(self) -> float:
-        """The budget that remains, less a reserve for the last polish while there is room for it."""
+        """The budget that remains, less a reserve for the last polish while there is room for one."""
         ledger = self._ledger
-        reserve = min(30 * ledger.dimension, ledger.budget / 20)
+        reserve = min(30 * self._dimension, ledger.budget / 20)
         return max(ledger.remaining - reserve * (ledger.remaining > 2 * reserve), 2)
 
     def _allowance(self) -> float:
         """What one stage may take. Under a huge budget, short stages come first."""
-        wanted = max(2000 * self._ledger.dimension, self._ledger.spent)
+        wanted = max(2_000 * self._dimension, self._ledger.spent)
         return wanted if self._left() > 1.5 * wanted else self._left()

@@ -7,7 +7,7 @@ their most open gaps. Their best positions are then tried together.
 import numpy as np
 from numpy.typing import NDArray
 
-from metaheur.contracts.optimizer import INFEASIBLE, Array
+from metaheur.contracts.optimizer import Array
 from metaheur.optimizers.auto.ledger import Found, Indices, Ledger, Part, into_box, vary_singly
 
 #: The most positions an axis, and in all, which bounds the tables.
@@ -15,20 +15,18 @@ _MAX_POSITIONS = 400
 _MAX_TABLE = 1_000_000
 
 
-def scan(ledger: Ledger, allowance: float, separable_allowance: float) -> Part[Found]:
-    """Scan the axes through the best point, for longer if the function proves separable."""
+def scan(ledger: Ledger, allowance: float) -> Part[None]:
+    """Scan the axes through the best point: as many of them as can have three positions each."""
     axes = min(ledger.dimension, max(int(allowance / 3), 1))
     slices = Slices(ledger, ledger.best, ledger.rng.permutation(ledger.dimension)[:axes])
-    first = int(min(max(allowance / axes / 2, 2), 32))
-    if (yield from slices.spread(first)):
-        allowance = max(allowance, separable_allowance)
-    total = int(min(min(allowance, _MAX_TABLE) / axes, _MAX_POSITIONS))
+    total = int(min(allowance / axes, max(_MAX_TABLE / axes, 8), _MAX_POSITIONS))
+    yield from slices.spread(min(max(total // 3, 2), 32))
     while (left := total - slices.count) > 0:
         if left < min(total / 4, 32):
             yield from slices.narrow()
         else:
             yield from slices.explore(min(left, max(2, left // 12), slices.count))
-    return (yield from slices.combine())
+    yield from slices.combine()
 
 
 class Slices:
@@ -45,16 +43,10 @@ class Slices:
         """The positions tried on each axis."""
         return len(self._positions[0]) - 1
 
-    def spread(self, count: int) -> Part[bool]:
-        """Try a position in each of `count` parts of every axis. Tells if their effects add up."""
-        rng = self._ledger.rng
-        positions = (np.arange(count) + rng.random((len(self._columns), count))) / count
-        positions = rng.permuted(positions, axis=1)
-        changes = (yield from self._try(positions))[:, :2] - self._base.value
-        points = self._base.point[None].repeat(2, 0)
-        points[:, self._columns] = positions[:, :2].T
-        errors = (yield points) - self._base.value - changes.sum(axis=0)
-        return bool(1e3 * np.abs(errors).sum() < np.abs(changes).sum() < INFEASIBLE)
+    def spread(self, count: int) -> Part[None]:
+        """Try one position in each of `count` equal parts of every axis."""
+        jitter = self._ledger.rng.random((len(self._columns), count))
+        yield from self._try((np.arange(count) + jitter) / count)
 
     def explore(self, count: int) -> Part[None]:
         """Try `count` more positions an axis: at the most promising dips, and in gaps."""
@@ -75,28 +67,27 @@ class Slices:
         sides = best + np.clip(reach, -0.4 * below, 0.4 * above)
         yield from self._try(np.hstack([sides, np.where(has_promise, dips, best + 0.6 * wide)]))
 
-    def combine(self) -> Part[Found]:
+    def combine(self) -> Part[None]:
         """Make the best moves together: all of them, and fewer in case they interfere."""
         at = self._values.argmin(axis=1)[:, None]
         values = self._values[self._rows, at][:, 0]
         order = values.argsort(kind="stable")[: np.count_nonzero(values < self._base.value)]
         if not len(order):
-            return self._base
+            return
         columns, positions = self._columns[order], self._positions[self._rows, at][order, 0]
         counts = np.ceil(len(order) * np.array([1, 0.6, 0.3, 0.1])).astype(int)
         points = self._base.point[None].repeat(len(counts), 0)
         for point, count in zip(points, counts, strict=True):
             point[columns[:count]] = positions[:count]
-        return self._base.or_better(points, (yield points))
+        yield points
 
-    def _try(self, positions: Array) -> Part[Array]:
+    def _try(self, positions: Array) -> Part[None]:
         into_box(positions)
-        values = yield from vary_singly(self._ledger, self._base.point, self._columns, positions)
+        values = yield from vary_singly(self._base.point, self._columns, positions)
         positions = np.concatenate([self._positions, positions], axis=1)
         order = positions.argsort(axis=1, kind="stable")
         self._positions = positions[self._rows, order]
         self._values = np.concatenate([self._values, values], axis=1)[self._rows, order]
-        return values
 
     def _edges(self) -> Array:
         """The positions, between the two bounds."""

@@ -1,4 +1,4 @@
-"""Search guided by a model of all the values so far: for small budgets, where each point counts."""
+"""Search guided by a model of the values so far: for small budgets, where each point counts."""
 
 import numpy as np
 
@@ -6,20 +6,26 @@ from metaheur.contracts.optimizer import INFEASIBLE, Array
 from metaheur.optimizers.auto.gaussian_process import GaussianProcess
 from metaheur.optimizers.auto.ledger import Ledger, Part, even, into_box
 
-S = dict(warp=1.0, k0=.5, k1=2., cap=100, nc=120, rounds=2, dec=1, batches=50, glob=.1)
+#: The model is refitted about so many times, whatever the budget, on at most so many points.
+_FITS = 60
+_MODELLED = 100
+#: Each round of a shortlist tries so many candidates on the model.
+_CANDIDATES = 120
 
 
 class Surrogate:
+    """Proposes the points whose lower confidence bounds are least, some bolder than others."""
+
     def __init__(self, ledger: Ledger, points: Array, values: Array) -> None:
         self._ledger = ledger
         self._points, self._values = ledger.snap(points), values
-        self._model = GaussianProcess(ledger.dimension)
+        self._model = GaussianProcess(ledger.categories)
         self._seen = {point.tobytes() for point in self._points}
 
     def search(self, allowance: float) -> Part[None]:
         ledger = self._ledger
         end = ledger.spent + allowance
-        size = even(ledger.budget / S["batches"] / 1.0)
+        size = max(even(ledger.budget / _FITS), ledger.least_batch)
         if ledger.best.value < self._values.min():
             self._add(ledger.snap(ledger.best.point[None]), np.array([ledger.best.value]))
         while ledger.spent < end:
@@ -31,39 +37,51 @@ class Surrogate:
         self._values = np.concatenate([self._values, values])
 
     def _propose(self, size: int) -> Array:
-        ledger, model = self._ledger, self._model
+        ledger = self._ledger
         order = self._values.argsort(kind="stable")
-        if len(order) > S["cap"]:
-            h = S["cap"] // 2
-            order = order[np.append(np.arange(h), np.linspace(h, len(order) - 1, h).astype(int))]
+        if len(order) > _MODELLED:  # The best, and an even sample of the rest.
+            half = _MODELLED // 2
+            order = order[
+                np.append(np.arange(half), np.linspace(half, len(order) - 1, half, dtype=int))
+            ]
         points = self._points[order]
-        model.fit(points, _warp(self._values[order]))
-        left = max(ledger.remaining / ledger.budget, 0)
-        boldness = np.linspace(S["k0"], S["k1"], size) * (min(1, 2 * left) if S["dec"] else 1)
+        self._model.fit(points, _warp(self._values[order]))
+        # Exploring pays less as the end nears.
+        boldness = np.linspace(0.5, 2, size) * min(max(2 * ledger.remaining / ledger.budget, 0), 1)
+        return self._choose(self._shortlist(points[:5], boldness[[0, -1]]), boldness)
 
-        count = S["nc"]
-        fresh = np.concatenate([self._vary(points[:5], count), ledger.snap(ledger.rng.random((int(count * S["glob"]), ledger.dimension)))])
-        candidates, (means, variances) = fresh, model.predict(fresh)
-        for _ in range(S["rounds"]):
-            bounds = means - np.multiply.outer(boldness[[0, -1]], np.sqrt(variances))
-            fresh = self._vary(candidates[bounds.argsort(axis=1)[:, :3].T.ravel()], count)
-            more = model.predict(fresh)
+    def _shortlist(self, leaders: Array, boldness: Array) -> Array:
+        """Points that are promising at either boldness, bred over a few rounds on the model."""
+        ledger, count = self._ledger, _CANDIDATES
+        anywhere = ledger.snap(ledger.rng.random((count // 5, ledger.dimension)))
+        fresh = np.concatenate([self._vary(leaders, count), anywhere])
+        candidates, bounds = fresh[:0], np.empty((2, 0))
+        for _ in range(3):
+            means, variances = self._model.predict(fresh)
             candidates = np.concatenate([candidates, fresh])
-            means, variances = np.append(means, more[0]), np.append(variances, more[1])
-        keep = (means - np.multiply.outer(boldness[[0, -1]], np.sqrt(variances))).argsort(axis=1).argsort(axis=1).min(axis=0).argsort()[:count]
-        candidates, means, variances = candidates[keep], means[keep], variances[keep]
+            bounds = np.hstack([bounds, means - np.multiply.outer(boldness, np.sqrt(variances))])
+            ranking = bounds.argsort(axis=1, kind="stable").T.ravel()
+            fresh = self._vary(candidates[ranking[:6]], count)
+        distinct = {candidates[at].tobytes(): at for at in ranking[: 2 * count].tolist()}
+        return candidates[[at for key, at in distinct.items() if key not in self._seen][:64]]
 
-        batch = []
-        for weight in boldness:
-            ranked = candidates[(means - weight * np.sqrt(variances)).argsort()]
-            chosen = next((one for one in ranked if one.tobytes() not in self._seen), None)
-            if chosen is None:
-                chosen = ledger.snap(ledger.rng.random(ledger.dimension))
-            self._seen.add(chosen.tobytes())
-            batch.append(chosen)
-            if len(batch) < size:
-                variances = np.maximum(variances - model.variance_explained(chosen, candidates), 0)
-        return np.array(batch)
+    def _choose(self, candidates: Array, boldness: Array) -> Array:
+        """One candidate for each boldness, then random points if the candidates run out.
+
+        Each choice lowers the variance around itself, which spreads the batch.
+        """
+        ledger = self._ledger
+        batch = ledger.snap(ledger.rng.random((len(boldness), ledger.dimension)))
+        means, covariance = self._model.predict(candidates)[0], self._model.covariance(candidates)
+        for row, weight in enumerate(boldness[: len(candidates)]):
+            variances = np.maximum(covariance.diagonal(), 0)
+            at = (means - weight * np.sqrt(variances)).argmin()
+            batch[row], means[at] = candidates[at], np.inf
+            covariance -= np.outer(
+                covariance[at], covariance[at] / (variances[at] + self._model.noise)
+            )
+        self._seen.update(point.tobytes() for point in batch)
+        return batch
 
     def _vary(self, parents: Array, count: int) -> Array:
         """Copies of the parents, the first most often, moved in some coordinates at many scales."""
@@ -73,15 +91,17 @@ class Surrogate:
         is_moved = rng.random(shape) < float(ledger.dimension) ** -rng.random((count, 1))
         is_moved[np.arange(count), rng.integers(ledger.dimension, size=count)] = True
         scales = np.maximum(0.4 * 0.02 ** rng.random((count, 1)), 0.6 * ledger.grain)
-        children += is_moved * scales * rng.standard_normal(shape)
-        return ledger.snap(into_box(children))
+        moved = into_box(children + scales * rng.standard_normal(shape))
+        if ledger.categories.any():
+            moved = np.where(ledger.categories, rng.random(shape), moved)
+        return ledger.snap(np.where(is_moved, moved, children))
 
 
 def _warp(values: Array) -> Array:
     """Sorted values with the bad ones drawn in, so that the model attends to the good ones."""
-    feasible = values[values < INFEASIBLE]
-    gaps = feasible - values[0]
+    gaps = values[values < INFEASIBLE] - values[0]
     above = gaps[gaps > 0]
-    warped = np.log1p(np.minimum(gaps, 1e6 * np.median(above)) / (S["warp"] * np.median(above))) if len(above) else gaps
-    levels = np.unique(values[len(feasible) :], return_inverse=True)[1]
-    return np.concatenate([warped, warped.max(initial=0) + 0.1 + levels / len(values)])
+    unit = above[len(above) // 2] if len(above) else 1.0
+    warped = np.log1p(np.minimum(gaps, 1e6 * unit) / unit)
+    infeasible_ranks = np.unique(values[len(gaps) :], return_inverse=True)[1]
+    return np.concatenate([warped, warped.max(initial=0) + 0.1 + infeasible_ranks / len(values)])

@@ -20,7 +20,7 @@ def step_whole_coordinates(ledger: Ledger, allowance: float) -> Part[None]:
     while moves and ledger.spent < end:
         column, sign = moves[-1]
         home = ledger.best
-        point = ledger.snap(home.point).copy()
+        point = ledger.snap(home.point)
         point[column] += sign * ledger.grain[column]
         if 0 < point[column] < 1:
             if ledger.walled_batches:

@@ -23,7 +23,7 @@ def default_population(dimension: int) -> int:
 
 def largest_population(dimension: int) -> int:
     """Restarts grow the population no further, so that memory is flat in the budget."""
-    return max(min(2_048, 500_000 // dimension), 2 * default_population(dimension))
+    return max(min(1_024, 50_000 // dimension), 2 * default_population(dimension))
 
 
 class Rates:
@@ -99,7 +99,9 @@ class Strategy:
 
     def widen(self, deviations: Array) -> None:
         """Raise the standard deviation in each coordinate to at least these."""
-        self.covariance.add_variances(np.maximum((deviations / self.sigma) ** 2 - self.covariance.variances, 0))
+        self.covariance.add_variances(
+            np.maximum((deviations / self.sigma) ** 2 - self.covariance.variances, 0)
+        )
 
     def ask(self) -> Array:
         self._normals = self._rng.standard_normal((self.population, len(self.mean)))  # (38)

@@ -1,0 +1,27 @@
+"""Cheap questions about the function, whose answers decide where the budget goes."""
+
+import numpy as np
+
+from metaheur.contracts.optimizer import INFEASIBLE
+from metaheur.optimizers.auto.ledger import Found, Ledger, Part, into_box
+
+#: Points this near to each other, as a share of the box, count as one place.
+SAME_PLACE = 0.03
+
+
+def is_separable(ledger: Ledger) -> Part[bool]:
+    """Whether two points keep their total value when they swap half of their coordinates."""
+    pair = ledger.rng.random((2, ledger.dimension))
+    is_swapped = ledger.rng.permutation(ledger.dimension) % 2 == 0
+    values = yield np.concatenate([pair, np.where(is_swapped, pair[::-1], pair)])
+    error = abs(values[:2].sum() - values[2:].sum())
+    return bool(values.max() < INFEASIBLE and error < 1e-5 * np.ptp(values))
+
+
+def hills_between(first: Found, second: Found) -> Part[int]:
+    """How many hills the straight way between two points crosses."""
+    if first.distance(second) < SAME_PLACE:
+        return 0
+    way = np.linspace(first.point, second.point, 22)[1:-1]
+    rises = np.sign(np.diff([first.value, *(yield into_box(way)), second.value]))
+    return int(np.count_nonzero(np.diff(rises[rises != 0]) < 0))
