@@ -60,16 +60,26 @@ def test_a_long_column_ends_at_a_fixed_point_of_the_equations():
 @given(
     st.lists(st.floats(-1e300, 1e300), min_size=2, max_size=20, unique=True),
     st.integers(2, 5),
-    st.booleans(),
+    st.fixed_dictionaries({"flat_ends": st.booleans(), "robust": st.booleans()}),
 )
-def test_memberships_sum_to_one(values, clusters, flat_ends):
-    data = terms_of(pd.DataFrame({"x": values}), clusters=clusters, flat_ends=flat_ends)
+def test_memberships_sum_to_one(values, clusters, options):
+    data = terms_of(pd.DataFrame({"x": values}), clusters=clusters, **options)
     terms = data.features[0].terms
     probes = np.array([*values, *terms[0].centres, 0.0, -1e300, 1e300])
     degrees = np.array([term.degree(probes) for term in terms])
     assert degrees.min() >= 0
     assert degrees.sum(axis=0) == pytest.approx(1)
     assert (np.diff(terms[0].centres) > 0).all()
+
+
+def test_robust_terms_stay_with_the_bulk_of_a_column():
+    values = np.append(np.random.default_rng(0).normal(100, 10, 500), [9999, 999_999])
+    plain, robust = (
+        terms_of(pd.DataFrame({"x": values}), robust=robust).features[0].terms[0].centres
+        for robust in (False, True)
+    )
+    assert plain[1] > 9000
+    assert robust == pytest.approx((88, 100, 112), abs=3)
 
 
 def test_outer_terms_stay_at_one_unless_the_papers_shape_is_asked_for():

@@ -116,6 +116,23 @@ def test_a_network_pruned_to_nothing():
     assert network(True, {"prune": 100}).fit(X, y).score(X, y) > 0.74
 
 
+def test_a_rare_class_keeps_the_columns_that_tell_of_it():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(4000, 6))
+    y = np.log(X[:, :3]).sum(axis=1) + rng.normal(size=4000) > 4
+    model = FuzzyRuleClassifier("network", random_state=0).fit(X, y)
+    assert {"x0", "x1", "x2"} <= {feature.name for feature in model.rules_.used_features}
+
+
+def test_the_warm_up_leaves_out_the_penalty():
+    X, y = table("pima")
+    warm, free = (
+        network(False, options, steps=50).fit(X, y).network_.weights.tolist()
+        for options in ({"warm_up": 1, "l1": 0.5}, {"l1": 0})
+    )
+    assert warm == free
+
+
 def test_weights_move_the_network_towards_a_class():
     X, y = table("pima")
     plain, weighted = (

@@ -8,6 +8,7 @@ import metaheur as mh
 from fuzzyrule.datasets import load_dataset
 from fuzzyrule.network import kernels
 from fuzzyrule.network.problem import NetworkError
+from fuzzyrule.network.recipe import Recipe
 from fuzzyrule.network.sigmoid_network import Examples, Shape, SigmoidNetwork, train
 
 SHAPES = [Shape(24, 4, 2), Shape(5, 6, 3), Shape(1, 1, 2)]
@@ -66,7 +67,7 @@ def test_outputs_and_both_objectives_follow_the_equations(shape, size):
 def test_an_update_follows_the_gradient_by_finite_differences(shape):
     rng = np.random.default_rng(1)
     examples, start = random_examples(shape, 21, rng), rng.uniform(-1, 1, shape.size)
-    moved = train(examples, start, 1, 0.5, 0.01, rng) - start
+    moved = train(examples, start, Recipe(1, 0.5, 0.01), rng) - start
     assert moved == pytest.approx(-0.5 * slope_of_eq_14(examples, start, 0.01), abs=5e-7)
 
 

@@ -188,5 +188,6 @@ def rule_text(rule: Rule) -> str:
 
 
 def _support(condition: Condition, degree: Degrees) -> Array:
-    """Eq. 16."""
-    return (condition.weight or 0.0) * degree(condition)
+    """Eq. 16. The classes share a term's degrees, so each term is asked for in one form only."""
+    plain = degree(Condition(condition.feature, condition.term))
+    return (condition.weight or 0.0) * (1 - plain if condition.negated else plain)

@@ -9,6 +9,8 @@ TOLERANCE = 1e-7
 MAX_ROUNDS = 1000
 #: A column with more different values is clustered by this many runs of neighbouring ones.
 MAX_VALUES = 1024
+#: The share of a column, at each end, that counts as outliers.
+TRIM = 0.01
 
 
 def cmeans(values: Array, weights: Array, clusters: int) -> Array:
@@ -29,6 +31,19 @@ def cmeans(values: Array, weights: Array, clusters: int) -> Array:
         if np.abs(shares - before).max() < TOLERANCE:  # Eq. 24
             break
     return np.sort(centres * scale)
+
+
+def robust_cmeans(values: Array, weights: Array, clusters: int) -> Array:
+    """The same on an axis that is half value and half rank, without the outliers."""
+    if len(values):
+        low, high = np.quantile(values, [TRIM, 1 - TRIM], weights=weights, method="inverted_cdf")
+        values = values.clip(low, high) if low < high else values
+    levels, position = np.unique(values, return_inverse=True)
+    if len(levels) <= clusters:
+        return levels
+    shares = np.bincount(position, weights) / weights.sum()
+    places = shares.cumsum() - shares / 2 + (levels - levels[0]) / (levels[-1] - levels[0])
+    return np.asarray(np.interp(cmeans(places, shares, clusters), places, levels))
 
 
 def _in_runs(points: Array, weights: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from fuzzyrule.learning.knowledge import with_mean_if_missing
 from fuzzyrule.model.cmeans_terms import Cluster
 from fuzzyrule.model.columns import Array, Columns
 from fuzzyrule.model.terms import Categories, Feature, Term
-from fuzzyrule.network.cmeans import cmeans
+from fuzzyrule.network.cmeans import cmeans, robust_cmeans
 
 TERM_NAMES = {
     2: ("Low", "High"),
@@ -22,11 +22,11 @@ TERM_NAMES = {
 
 
 def with_terms(
-    data: Training, clusters: int = 3, flat_ends: bool = True, trim: float = 0.0
+    data: Training, clusters: int = 3, flat_ends: bool = True, robust: bool = False
 ) -> Training:
     """`data`, with terms for each feature that varies and has no fixed ones.
 
-    The share `trim` of a column's values at each end is moved inwards before clustering.
+    With `robust`, outliers and long tails take no centres away from the bulk of a column.
     """
     features = []
     for feature in data.features:
@@ -34,7 +34,7 @@ def with_terms(
         terms: Sequence[Term] = feature.terms
         if not terms:
             if feature.kind == "number":
-                terms = _clusters(column, data.weights, clusters, flat_ends, trim)
+                terms = _clusters(column, data.weights, clusters, flat_ends, robust)
             else:
                 terms = [Categories(value, (value,)) for value in feature.categories]
             terms = [with_mean_if_missing(term, column, data.weights) for term in terms]
@@ -62,14 +62,11 @@ def input_rows(features: Sequence[Feature], columns: Columns, rows: slice) -> Ar
 
 
 def _clusters(
-    column: Array, weights: Array, clusters: int, flat_ends: bool, trim: float
+    column: Array, weights: Array, clusters: int, flat_ends: bool, robust: bool
 ) -> list[Term]:
     present = ~np.isnan(column)
-    values, weights = column[present], weights[present]
-    if trim and len(values):
-        low, high = np.quantile(values, [trim, 1 - trim], weights=weights, method="inverted_cdf")
-        values = values.clip(low, high) if low < high else values
-    found = np.unique(cmeans(values, weights, clusters))
+    cluster = robust_cmeans if robust else cmeans
+    found = np.unique(cluster(column[present], weights[present], clusters))
     if len(found) < 2:
         return []
     # Two digits of the smallest gap: the printed centres are the ones that the network learns on.

@@ -11,13 +11,11 @@ from fuzzyrule.model.columns import as_frame
 from fuzzyrule.network import kernels
 from fuzzyrule.network.inputs import with_terms
 from fuzzyrule.network.lanes import LANES
+from fuzzyrule.network.recipe import MAX_HIDDEN, MIN_BOUND, PAPERS
 from fuzzyrule.network.sigmoid_network import BATCH_BLOCKS, Examples
 from metaheur.contracts.errors import InputError, unknown_name
 from metaheur.contracts.options import real_number, whole_number
 from metaheur.contracts.problem import Problem
-
-MAX_HIDDEN = 256
-MIN_BOUND = 1e-6
 
 
 class NetworkError:
@@ -64,7 +62,7 @@ def bpnn_init(
     objective: str = "edsg-gwo",
     bound: float = 2.0,
     hidden: int = 4,
-    l1: float = 0.001,
+    l1: float = PAPERS.l1,
     share: float = 0.75,
     split: int = 0,
     as_in_papers: bool = False,

@@ -1,6 +1,7 @@
 """The papers' network: one hidden layer, sigmoids throughout, and no biases."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from fuzzyrule.network import kernels
 from fuzzyrule.network.inputs import input_names, input_rows
 from fuzzyrule.network.kernels import UNITS_AT_ONCE, Floats
 from fuzzyrule.network.lanes import LANES
+from fuzzyrule.network.recipe import Recipe
 from metaheur.engine.progress import progress_bar
 
 #: The papers' batch of 128 rows.
@@ -113,9 +115,7 @@ class SigmoidNetwork:
 def train(
     examples: Examples,
     start: Array,
-    steps: int,
-    rate: float,
-    l1: float,
+    recipe: Recipe,
     rng: np.random.Generator,
     progress: bool | None = None,
 ) -> Array:
@@ -131,9 +131,9 @@ def train(
     hidden, outputs = shape.scratch(BATCH_BLOCKS, np.float32)
     blame, _ = shape.scratch(BATCH_BLOCKS, np.float32)
     at_once = max(1, _WORK_AT_ONCE // (BATCH_BLOCKS * LANES * shape.size))
-    with progress_bar(steps, "update", progress, "Training the network") as bar:
-        for done in range(0, steps, at_once):
-            count = min(at_once, steps - done)
+    rate = float(recipe.learning_rate)
+    with progress_bar(recipe.steps, " updates", progress, "Training the network") as bar:
+        for count, l1 in _stretches(recipe, at_once):
             if blocks > BATCH_BLOCKS:
                 batches = rng.integers(blocks, size=(count, BATCH_BLOCKS), dtype=np.intp)
             else:
@@ -141,6 +141,14 @@ def train(
             kernels.descend(*rows, batches, first, second, hidden, outputs, blame, rate, l1)
             bar.update(count)
     return np.concatenate([first[: shape.hidden].T.ravel(), second.T.ravel()], dtype=np.float64)
+
+
+def _stretches(recipe: Recipe, longest: int) -> Iterator[tuple[int, float]]:
+    """Numbers of updates, each with its penalty."""
+    free = round(recipe.warm_up * recipe.steps)
+    for steps, l1 in ((free, 0.0), (recipe.steps - free, float(recipe.l1))):
+        for done in range(0, steps, longest):
+            yield min(longest, steps - done), l1
 
 
 def to_blocks(values: Array, dtype: Any) -> Floats:

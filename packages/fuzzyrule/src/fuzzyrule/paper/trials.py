@@ -11,8 +11,8 @@ from fuzzyrule.classifier import FuzzyRuleClassifier
 from fuzzyrule.datasets import load_dataset
 from fuzzyrule.model.columns import Array
 from fuzzyrule.model.rule_base import RuleBase
-from fuzzyrule.network.method import PAPERS_RATE, PAPERS_STEPS
 from fuzzyrule.network.problem import split_rows
+from fuzzyrule.network.recipe import PAPERS
 from fuzzyrule.paper.setup import TRAINING_SHARE, Regime, Setup
 from metaheur.contracts.reproduction import ReproductionSettings
 from metaheur.engine.progress import progress_bar
@@ -57,8 +57,8 @@ class Trials:
 def run_trials(setup: Setup, table: str, settings: ReproductionSettings) -> list[Trials]:
     """The trials on `table` under each regime. They share the fits from a random start."""
     stride = QUICK_STRIDE if settings.quick else 1
-    options = {"flat_ends": False, "learning_rate": PAPERS_RATE * stride}
-    shared = {"steps": PAPERS_STEPS // stride, "method_options": options}
+    options = {"flat_ends": False, "learning_rate": PAPERS.learning_rate * stride}
+    shared = {"steps": PAPERS.steps // stride, "method_options": options}
     starts = [shared] + [
         {
             **shared,
