@@ -1,64 +1,97 @@
-"""Selection and refit: a few weighted rules, under the user's caps."""
+"""Selection and refit, which all methods share: a few weighted rules, under the user's caps."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from threadpoolctl import ThreadpoolController
 
+from fuzzyrule.learning.axes import Axis
 from fuzzyrule.learning.contract import Settings, Training
-from fuzzyrule.learning.knowledge import with_mean_if_missing
-from fuzzyrule.model.columns import Array
+from fuzzyrule.learning.directions import Directions
+from fuzzyrule.learning.draft import Draft
+from fuzzyrule.learning.moves import Budget
+from fuzzyrule.learning.refit import refit
+from fuzzyrule.learning.sample import Sample, as_evidence, merged, repeats_by_nature, thinned
+from fuzzyrule.learning.search import search
+from fuzzyrule.learning.teacher import taught_sample
+from fuzzyrule.learning.tidying import with_fewer_weights, with_round_breakpoints, with_shared_ramps
+from fuzzyrule.learning.wording import as_rule_base
 from fuzzyrule.model.rule_base import RuleBase
-from fuzzyrule.model.rules import Condition, Rule
-from fuzzyrule.model.terms import Categories, Term, Trapezoid
+from fuzzyrule.model.terms import Term
+from metaheur.engine.progress import progress_bar
+
+#: Up to this many different rows, the rules learn from a teacher.
+TEACHER_ROWS = 1500
+#: The most rows that choose the rules, and that set their weights and breakpoints at the end.
+SEARCH_ROWS, REFIT_ROWS = 20_000, 200_000
 
 
 def select_rules(
     data: Training,
     settings: Settings,
     offered: Mapping[str, Sequence[Term]] | None = None,
-    soft_labels: Array | None = None,
+    *,
+    polish: Callable[[Draft], Draft] | None = None,
 ) -> RuleBase:
-    pool = []
-    for f in data.features:
-        column = data.columns[f.name]
-        if f.terms or offered is not None:
-            terms = list(f.terms or offered.get(f.name, ()))
-        elif f.kind == "category":
-            terms = [
-                with_mean_if_missing(Categories(c, (c,)), column, data.weights)
-                for c in f.categories
-            ]
-        else:
-            a, b = (float(f"{v:.3g}") for v in np.nanquantile(column, [0.05, 0.95]))
-            terms = (
-                [with_mean_if_missing(Trapezoid("High", (a, b)), column, data.weights)]
-                if a < b
-                else []
-            )
-        pool += [(f.name, t) for t in terms]
-    degrees = np.column_stack([t.degree(data.columns[n]) for n, t in pool])
-    onehot = np.eye(len(data.classes))[data.labels]
-    p, chosen = onehot.mean(0), []
-    for _ in range(min(settings.max_rules, 6, len(pool))):
-        gain = (((degrees - degrees.mean(0)).T @ (onehot - p)) ** 2).sum(1) / (
-            degrees.var(0) + 1e-3
-        )
-        gain[chosen] = -1
-        chosen.append(int(gain.argmax()))
-        fit = LogisticRegression(C=10).fit(degrees[:, chosen], data.labels, data.weights)
-        p = fit.predict_proba(degrees[:, chosen])
-    labels = data.classes[-len(fit.coef_) :]
+    """Choose, fit, round and name the rules.
 
-    def by(w):
-        return {c: round(float(v), 2) for c, v in zip(labels, w)}
+    With `offered`, rules use those features only, and their ramps start from the breakpoints of
+    the offered trapezoids. `polish` may improve the chosen rules before their last refit.
+    """
+    usable = tuple(one for one in data.features if offered is None or one.name in offered)
+    table = dataclasses.replace(data, features=usable or data.features)
+    wanted = {at: settings.monotone.get(one.name) for at, one in enumerate(table.features)}
+    directions = Directions({at: own for at, own in wanted.items() if own}, len(data.classes))
+    rng = np.random.default_rng(settings.seed)
+    # The products are too small to gain from threads, which would also change their rounding.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        draft, price = _choose(table, settings, offered or {}, directions, rng)
+        if len(data.labels) > _row_limit(table, SEARCH_ROWS):
+            more = as_evidence(thinned(table, _row_limit(table, REFIT_ROWS), rng))
+            draft = draft.on(Sample.of(more, draft.sample.axes))
+        draft = refit(polish(draft) if polish else draft, directions, 4, price / 20)
+        draft = with_round_breakpoints(with_shared_ramps(draft, directions, price))
+        draft, free = with_fewer_weights(refit(draft, directions, 1, 0), directions, 0.3 * price)
+        return as_rule_base(refit(draft, directions, 4, price / 50, free), data, directions)
 
-    rules = tuple(
-        Rule((Condition(pool[j][0], pool[j][1].name),), by(w)) for j, w in zip(chosen, fit.coef_.T)
-    )
-    features = tuple(
-        dataclasses.replace(f, terms=tuple(pool[j][1] for j in chosen if pool[j][0] == f.name))
-        for f in data.features
-    )
-    return RuleBase(features, data.classes, rules, by(fit.intercept_))
+
+def _choose(
+    data: Training,
+    settings: Settings,
+    offered: Mapping[str, Sequence[Term]],
+    directions: Directions,
+    rng: np.random.Generator,
+) -> tuple[Draft, float]:
+    """The chosen rules, and the price that each of their conditions has earned."""
+    drawn = thinned(data, _row_limit(data, SEARCH_ROWS), rng)
+    rows = merged(drawn)
+    if drawn is not data or not repeats_by_nature(rows):
+        rows = as_evidence(rows)
+    real = Sample.of(rows, [Axis.of(one, rows.columns[one.name]) for one in rows.features])
+    # On labels, a condition must beat what the best of many would gain by chance, and matter.
+    price = max(2 + 0.8 * math.log(len(real.axes)), 0.0005 * real.information)
+    price *= 1 + 0.2 * (len(data.classes) - 2)
+    budget = Budget(settings.max_rules, settings.max_conditions, settings.max_rule_length, price)
+    with progress_bar(None, " moves", settings.progress, "Choosing rules") as bar:
+        draft = search(real, offered, budget, directions, bar.update)
+        taught = taught_sample(draft, price, rng) if len(real) <= TEACHER_ROWS else None
+        if taught is not None:
+            # A teacher's labels have no noise, so a condition only has to be worth reading.
+            budget = dataclasses.replace(budget, price=0.01 * math.sqrt(real.information))
+            draft = search(taught, offered, budget, directions, bar.update)
+    return draft, budget.price
+
+
+def _row_limit(data: Training, most: int) -> int:
+    """Fewer than `most` with many columns or classes, so that time and memory stay bounded."""
+    by_classes = most * 5 // len(data.classes)
+    return max(4000, min(most, by_classes, 10_000_000 // len(data.features)))
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()

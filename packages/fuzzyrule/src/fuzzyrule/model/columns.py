@@ -16,6 +16,8 @@ Column: TypeAlias = Any
 Columns: TypeAlias = Mapping[str, Column]
 
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+#: How people mark a missing value among numbers.
+_MARKS = ("", "?", "-", "na", "n/a", "nan", "null")
 
 
 def as_frame(table: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
@@ -47,7 +49,7 @@ def as_frame(table: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
 
 
 def kind_of(values: pd.Series) -> Kind:
-    """Numbers are numbers; text, booleans and pandas categories are categories."""
+    """Booleans and pandas categories are categories, and so is text that is not numbers."""
     found = pd.api.types.infer_dtype(values, skipna=True)
     if found in ("datetime64", "datetime", "date", "timedelta64", "timedelta", "period"):
         raise InputError(
@@ -56,6 +58,10 @@ def kind_of(values: pd.Series) -> Kind:
         )
     if found == "complex":
         raise InputError(f"Complex data not supported: column {values.name!r} holds it.")
+    if found in ("string", "mixed", "mixed-integer"):
+        texts = pd.Series(values.iloc[:10_000].dropna().astype(str).unique())
+        numbers = pd.to_numeric(texts[~_is_mark(texts)], errors="coerce").notna()
+        return "number" if len(numbers) >= 10 and numbers.mean() >= 0.9 else "category"
     return "number" if found in _NUMBER_TYPES else "category"
 
 
@@ -80,14 +86,19 @@ def _as_matrix(table: Any) -> NDArray[Any]:
     return matrix
 
 
+def _is_mark(values: pd.Series) -> pd.Series:
+    return values.astype(str).str.strip().str.lower().isin(_MARKS)
+
+
 def _read_numbers(values: pd.Series) -> Array:
     if not pd.api.types.is_numeric_dtype(values):
         parsed = pd.to_numeric(values.astype(object), errors="coerce")
         unread = values[parsed.isna() & values.notna()]
+        unread = unread[~_is_mark(unread)]
         if len(unread):
             raise InputError(
                 f"Column {values.name!r} must hold numbers, but row {unread.index[0]} "
-                f"holds {unread.iloc[0]!r}."
+                f"holds {unread.iloc[0]!r}. To learn from it as categories, give it that dtype."
             )
         values = parsed
     numbers: Array = values.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -107,8 +118,8 @@ def _read_categories(values: pd.Series) -> pd.Categorical:
         raise TypeError(
             f"In column {values.name!r}, each argument must be a string or a number: {error}."
         ) from None
-    texts = np.array([_category_text(value) for value in found], dtype=object)
-    categories, position = np.unique(texts, return_inverse=True)
+    texts = np.array([_category_text(value) or None for value in found.tolist()], dtype=object)
+    position, categories = pd.factorize(texts, sort=True)
     return pd.Categorical.from_codes(np.append(position, -1)[codes], categories)
 
 

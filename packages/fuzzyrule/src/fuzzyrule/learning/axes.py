@@ -1,0 +1,62 @@
+"""Each feature's standard units, and the knots between which its ramps are first tried."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyrule.model.columns import Array, Column
+from fuzzyrule.model.terms import Feature
+
+BINS = 16
+#: No ramp reaches into this share of the rows at either end, where the outliers are.
+TRIM = 0.005
+_SHARES = np.concatenate([[TRIM], np.arange(1, BINS) / BINS, [1 - TRIM]]) - 1e-9
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Maps a feature's column to floats. `knots` are in those standard units."""
+
+    feature: Feature
+    knots: Array
+    centre: float = 0.0
+    scale: float = 1.0
+    #: Both values of a column that has only two; of categories, their places.
+    pair: tuple[float, float] | None = None
+    is_whole: bool = False
+
+    @classmethod
+    def of(cls, feature: Feature, column: Column) -> "Axis":
+        if feature.kind == "category":
+            is_pair = len(feature.categories) == len(column.categories) == 2
+            return cls(feature, np.zeros(BINS + 1), pair=(0.0, 1.0) if is_pair else None)
+        values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        if len(values) < 2:
+            return cls(feature, np.zeros(BINS + 1))
+        # A value that many rows share, such as 0, must not take up most of the knots.
+        counts = np.minimum(counts, max(1, counts.sum() // BINS))
+        knots = values[np.searchsorted(counts.cumsum() / counts.sum(), _SHARES)]
+        centre = knots[BINS // 2]
+        scale = knots[BINS * 3 // 4] - knots[BINS // 4] or values[-1] - values[0]
+        return cls(
+            feature,
+            (knots - centre) / scale,
+            float(centre),
+            float(scale),
+            (float(values[0]), float(values[1])) if len(values) == 2 else None,
+            bool((values == np.round(values)).all()),
+        )
+
+    def standard(self, column: Column) -> NDArray[np.float32]:
+        """NaN if missing. A category gives its place in `categories`, or else their count."""
+        if self.feature.kind == "number":
+            values = np.clip((column - self.centre) / self.scale, -1e15, 1e15)
+        else:
+            place = {name: index for index, name in enumerate(self.feature.categories)}
+            by_code = [place.get(name, len(place)) for name in column.categories.tolist()]
+            values = np.array([*by_code, np.nan])[column.codes]
+        return np.asarray(values, dtype=np.float32)
+
+    def own_units(self, standard: float) -> float:
+        return self.centre + self.scale * standard

@@ -1,0 +1,71 @@
+"""Rows as points, and made-up rows that fill the space between the real ones."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from fuzzyrule.learning.sample import Rows, Sample
+
+MADE_UP_ROWS = 1500
+#: The made-up rows' part of the total weight.
+MADE_UP_SHARE = 0.9
+NEIGHBOURS = 10
+#: A made-up row is a real one with these shares of its cells from a near row and from any rows.
+NEAR_SHARE, FAR_SHARE = 0.3, 0.1
+
+
+def with_made_up_rows(real: Sample, rng: np.random.Generator) -> Sample:
+    """The real rows and then made-up ones, with the same total weight and no targets yet."""
+    count, total = len(real), real.weights.sum()
+    points = embed(real, count, range(len(real.axes)))
+    near = min(NEIGHBOURS + 1, count)
+    nearest = np.argpartition(squared_distances(points, points), near - 1, axis=1)[:, :near]
+    source = np.resize(rng.permutation(count), MADE_UP_ROWS)
+    neighbour = nearest[source, rng.integers(near, size=MADE_UP_ROWS)]
+    columns = []
+    for column in real.columns:
+        draw = rng.random(MADE_UP_ROWS)
+        rows = np.where(draw < NEAR_SHARE, neighbour, source)
+        rows = np.where(draw > 1 - FAR_SHARE, rng.integers(count, size=MADE_UP_ROWS), rows)
+        columns.append(column[np.concatenate([np.arange(count), rows])])
+    made_up = real.weights[source] * (total / real.weights[source].sum())
+    weights = np.concatenate([(1 - MADE_UP_SHARE) * real.weights, MADE_UP_SHARE * made_up])
+    targets = np.zeros((len(real.targets), len(weights)), dtype=np.float32)
+    return Sample(real.axes, columns, targets, weights)
+
+
+def embed(sample: Sample, count: int, features: Iterable[int]) -> Rows:
+    """Rows by coordinates, such that the first `count` rows have mean 0 and total variance 1."""
+    coordinates = [np.zeros((1, len(sample)), dtype=np.float32)]
+    for index in features:
+        values, feature = sample.values[index], sample.axes[index].feature
+        if feature.kind == "category":
+            coordinates.append(values == np.arange(len(feature.categories))[:, None])
+            continue
+        coordinates.append(_standard_scores(values, count)[None])
+        if len(sample.gaps[index]):
+            coordinates.append(np.isnan(values)[None])
+    points: Rows = np.concatenate(coordinates, dtype=np.float32).T.copy()
+    points -= points[:count].mean(axis=0)
+    points /= np.sqrt(points[:count].var(axis=0).sum()) + 1e-9
+    return points
+
+
+def squared_distances(points: Rows, others: Rows) -> Rows:
+    distances: Rows = points @ (-2 * others.T)
+    distances += np.einsum("ij,ij->i", points, points)[:, None]
+    distances += np.einsum("ij,ij->i", others, others)
+    np.abs(distances, out=distances)
+    return distances
+
+
+def _standard_scores(values: Rows, count: int) -> Rows:
+    """The mean of a value's z-score and its rank's, which tames long tails; 0 if missing."""
+    present = values[:count][~np.isnan(values[:count])].astype(np.float64)
+    levels, counts = np.unique(present, return_counts=True)
+    if len(levels) < 2:
+        return np.zeros_like(values)
+    ranks = counts.cumsum() - counts / 2 - len(present) / 2
+    by_rank = np.interp(values, levels, ranks / np.sqrt(counts @ ranks**2 / len(present)))
+    by_size = ((values - present.mean()) / present.std()).clip(-4, 4)
+    return np.where(np.isnan(values), 0, (by_rank + by_size) / 2).astype(np.float32)

@@ -1,0 +1,189 @@
+"""Finds promising conditions to add to premises, from histograms of the residuals."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from fuzzyrule.learning.atoms import (
+    MAX_ATOMS_PER_FEATURE,
+    Atom,
+    Given,
+    Premise,
+    Ramp,
+    atoms_of,
+    joined,
+)
+from fuzzyrule.learning.axes import BINS, Axis
+from fuzzyrule.learning.draft import RIDGE, Draft
+from fuzzyrule.learning.sample import Indices, Rows, Sample
+from fuzzyrule.model.terms import Blank, Categories, Term, Trapezoid
+
+#: How many pairs of a premise and a feature go on to be scored exactly.
+SHORTLIST = 24
+#: The most categories that one condition lists.
+MAX_GROUP = 4
+_KNOTS_TRIED = [0, 1, 2, 4, 6, 8, 10, 12, 14, 15, 16]
+_HISTOGRAM_CELLS = 4_000_000
+
+
+class Scanner:
+    """Bins a sample once, and knows the mean degree of each candidate atom in each bin.
+
+    A feature's last bin holds its missing values.
+    """
+
+    def __init__(self, sample: Sample, offered: Mapping[str, Sequence[Term]], price: float) -> None:
+        self._sample, self._price = sample, price
+        axes = sample.axes
+        self._width = 2 + max(BINS - 1, *(len(axis.feature.categories) for axis in axes))
+        self._atoms = [
+            _candidates(index, axis, offered.get(axis.feature.name), len(sample.gaps[index]) > 0)
+            for index, axis in enumerate(axes)
+        ]
+        bins = np.array([self._bins(index) for index in range(len(axes))])
+        most = max(1, *map(len, self._atoms))
+        self._degrees = np.zeros((len(axes), most, self._width), dtype=np.float32)
+        self._ends = np.full((2, len(axes), most), np.nan)
+        for index in range(len(axes)):
+            self._describe(index, bins[index])
+        self._squares = self._degrees**2
+        cells = (bins + self._width * np.arange(len(axes))[:, None]).T.ravel()
+        self._membership = csc_array(
+            (np.ones(len(cells), np.float32), cells, np.arange(len(sample) + 1) * len(axes)),
+            shape=(len(axes) * self._width, len(sample)),
+        )
+        counts = np.array([len(axis.feature.categories) for axis in axes])
+        self._grouped = np.flatnonzero(counts * [not axis.feature.terms for axis in axes])
+        self._is_category = np.arange(self._width) < counts[self._grouped, None]
+
+    def extensions(self, draft: Draft, parents: Sequence[Premise]) -> list[Premise]:
+        """The best premises made of a parent and one more condition. The first parent is empty."""
+        cells = max(len(self._sample), self._degrees[:, :, 0].size) * draft.outputs
+        batch = max(1, _HISTOGRAM_CELLS // cells)
+        parts = [
+            self._best(draft, parents[at : at + batch]) for at in range(0, len(parents), batch)
+        ]
+        gains, choices, orders = (
+            np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)
+        )
+        for index, parent in enumerate(parents):
+            gains[[atom.feature for atom, _ in parent], index] = 0
+        overall = np.argsort(-gains, axis=None)[:SHORTLIST]
+        alone = np.argsort(-gains[:, 0])[: SHORTLIST // 2] * len(parents)
+        premises = []
+        for cell in dict.fromkeys([*overall.tolist(), *alone.tolist()]):
+            feature, index = divmod(cell, len(parents))
+            if gains[feature, index] <= 0:
+                continue
+            choice, parent = choices[feature, index], parents[index]
+            if choice >= 0:
+                atom = self._atoms[feature][choice]
+            else:
+                atom = self._group(feature, orders[feature, :-choice, index])
+            premises.append(joined(parent, (atom, False)))
+            if parent:
+                premises.append(joined(parent, (atom, True)))
+        return premises
+
+    def _best(self, draft: Draft, parents: Sequence[Premise]) -> tuple[Rows, Indices, Indices]:
+        """By feature and parent: the best gain, its atom or minus its group's size, and groups."""
+        strengths = self._sample.strengths(parents)
+        sums = np.empty((2, draft.outputs, *strengths.shape), dtype=np.float32)
+        np.multiply(strengths, draft.residuals()[:, None], out=sums[0])
+        np.multiply(strengths * strengths, draft.curvatures()[:, None], out=sums[1])
+        features = len(self._atoms)
+        histograms = self._membership @ sums.reshape(-1, len(self._sample)).T
+        pull, mass = histograms.reshape(features, self._width, 2, -1).transpose(2, 0, 1, 3)
+        total = mass[:1].sum(axis=1, keepdims=True) + 1e-9
+        pull = pull - mass * (pull[:1].sum(axis=1, keepdims=True) / total)
+        spread = self._squares @ mass - (self._degrees @ mass) ** 2 / total
+        gains = (self._degrees @ pull) ** 2 / (np.abs(spread) + RIDGE)
+        split = (draft.outputs, len(parents))
+        gains = gains.reshape(features, -1, *split).sum(axis=2)
+        self._rule_out(draft, gains)
+        best, choices = gains.max(axis=1), gains.argmax(axis=1)
+        orders = np.zeros((features, MAX_GROUP, len(parents)), dtype=np.intp)
+        if len(own := self._grouped):
+            shape, known = (len(own), self._width, *split), self._is_category[:, :, None, None]
+            by_size, orders[own] = self._best_groups(
+                pull[own].reshape(shape) * known, mass[own].reshape(shape), total.reshape(split)
+            )
+            is_better = by_size.max(axis=1) > best[own]
+            choices[own] = np.where(is_better, -1 - by_size.argmax(axis=1), choices[own])
+            best[own] = np.maximum(by_size.max(axis=1), best[own])
+        used = np.bincount([atom.feature for atom in atoms_of(draft.premises)], minlength=features)
+        is_fixed = [bool(axis.feature.terms) for axis in self._sample.axes]
+        best[(used >= MAX_ATOMS_PER_FEATURE) & np.logical_not(is_fixed)] = 0
+        return best, choices, orders
+
+    def _best_groups(self, pull: Rows, mass: Rows, total: Rows) -> tuple[Rows, Indices]:
+        """The gains of the best category, and of it with those that act most like it."""
+        alone = (pull**2 / (mass * np.abs(1 - mass / total) + 1)).sum(axis=2)
+        lead = np.take_along_axis(pull / (mass + 1), alone.argmax(axis=1)[:, None, None], axis=1)
+        likeness = (pull * lead / np.sqrt(mass + 1)).sum(axis=2)
+        order = np.argsort(-likeness, axis=1)[:, :MAX_GROUP]
+        pull, mass = (
+            np.take_along_axis(part, order[:, :, None], axis=1).cumsum(axis=1)
+            for part in (pull, mass)
+        )
+        gains = (pull**2 / (mass * np.abs(1 - mass / total) + RIDGE)).sum(axis=2)
+        gains -= 2 * self._price * np.arange(MAX_GROUP, dtype=np.float32)[:, None]
+        return gains * (np.take_along_axis(likeness, order, axis=1) > 0), order
+
+    def _rule_out(self, draft: Draft, gains: Rows) -> None:
+        """Zero the gain of a ramp that would lie inside one in use, or around it."""
+        for atom in atoms_of(draft.premises):
+            if isinstance(atom, Ramp):
+                starts, ends = self._ends[:, atom.feature]
+                gains[atom.feature, (starts - atom.start) * (ends - atom.end) < -1e-9] = 0
+
+    def _group(self, feature: int, places: Indices) -> Given:
+        axis = self._sample.axes[feature]
+        # Of two categories, the second is the first one negated.
+        chosen = [0] if axis.pair else sorted(places)
+        return Given(feature, Categories("", tuple(axis.feature.categories[at] for at in chosen)))
+
+    def _bins(self, feature: int) -> Indices:
+        axis, values = self._sample.axes[feature], self._sample.values[feature]
+        if axis.feature.kind == "number":
+            bins = np.searchsorted(axis.knots[1:-1].astype(np.float32), values, side="right")
+        else:
+            bins = np.nan_to_num(values).astype(np.intp)
+        bins[self._sample.gaps[feature]] = self._width - 1
+        return bins
+
+    def _describe(self, feature: int, bins: Indices) -> None:
+        sample, atoms = self._sample, self._atoms[feature]
+        counts = np.bincount(bins, minlength=self._width)
+
+        def means(values: Rows) -> Rows:
+            return np.bincount(bins, values, self._width) / np.maximum(counts, 1)
+
+        ramps = [atom for atom in atoms if isinstance(atom, Ramp)]
+        if ramps:
+            _, starts, ends = np.array(list(zip(*ramps, strict=True)))
+            centres = means(sample.values[feature].clip(starts.min(), ends.max()))[:-1]
+            degrees = ((centres - starts[:, None]) / (ends - starts)[:, None]).clip(0, 1)
+            self._degrees[feature, : len(ramps), :-1] = degrees
+            self._degrees[feature, : len(ramps), -1] = degrees @ counts[:-1] / counts[:-1].sum()
+            self._ends[:, feature, : len(ramps)] = starts, ends
+        for index in range(len(ramps), len(atoms)):
+            self._degrees[feature, index] = means(sample.degree(atoms[index]))
+
+
+def _candidates(
+    feature: int, axis: Axis, offered: Sequence[Term] | None, has_gaps: bool
+) -> list[Atom]:
+    """Ramps first. Groups of categories are not listed: each scan forms its own."""
+    if axis.feature.terms:
+        return [Given(feature, term) for term in axis.feature.terms]
+    knots = axis.knots[_KNOTS_TRIED]
+    shapes = [term for term in offered or () if isinstance(term, Trapezoid)]
+    if shapes and axis.pair is None:
+        points = [point for term in shapes for point in (*(term.rise or ()), *(term.fall or ()))]
+        knots = ((np.array(points) - axis.centre) / axis.scale).clip(knots[0], knots[-1])
+    pairs = itertools.combinations(sorted(set(knots.tolist())), 2)
+    ramps: list[Atom] = [Ramp(feature, start, end) for start, end in pairs if end - start > 1e-9]
+    return [*ramps, Given(feature, Blank())] if has_gaps else ramps

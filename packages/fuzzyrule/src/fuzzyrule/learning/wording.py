@@ -1,0 +1,90 @@
+"""Turns a finished draft into a rule base, with round weights and the strongest rule first."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from fuzzyrule.learning.atoms import Atom, Clause, Premise, is_blank
+from fuzzyrule.learning.contract import Training
+from fuzzyrule.learning.directions import Directions
+from fuzzyrule.learning.draft import Draft
+from fuzzyrule.learning.naming import BALANCED, name_clauses
+from fuzzyrule.learning.sample import Sample
+from fuzzyrule.model.columns import Array
+from fuzzyrule.model.rule_base import RuleBase
+from fuzzyrule.model.rules import Condition, Label, Rule
+from fuzzyrule.model.terms import Feature
+
+#: A rule that cannot move a score by this much is left out.
+LEAST_EFFECT = 0.02
+
+
+def as_rule_base(draft: Draft, data: Training, directions: Directions) -> RuleBase:
+    """`draft` has round breakpoints, and none of its rules is one negated condition."""
+    sample = draft.sample
+    weights = np.zeros((len(draft.premises), len(data.classes)))
+    weights[:, -draft.outputs :] = draft.weights
+    spans = np.ptp(weights, axis=1)
+    rarest = int(np.bincount(data.labels, minlength=len(data.classes)).argmin())
+    intercept = np.zeros(len(data.classes))
+    kept: dict[Premise, Array] = {}
+    for at in np.argsort(-draft.strengths.std(axis=1) * spans, kind="stable"):
+        premise, own = draft.premises[at], weights[at]
+        if np.ptp(draft.strengths[at]) * spans[at] < LEAST_EFFECT:
+            intercept += own * draft.strengths[at].mean()
+            continue
+        if len(premise) == 1 and _reads_better_flipped(sample, premise[0][0], own, rarest):
+            intercept += own
+            premise, own = ((premise[0][0], True),), -own
+        directions.enforce(premise, own)
+        if len(own) == 2 or own.all():  # Only differences count, so one class needs no weight.
+            own = own - np.sort(own)[(len(own) - 1) // 2]
+        kept[premise] = own
+    named, conditions = _named(sample, {clause for premise in kept for clause in premise})
+    rules = [
+        Rule(tuple(conditions[clause] for clause in premise), _by_label(own, data.classes))
+        for premise, own in kept.items()
+    ]
+    return RuleBase(
+        tuple(named.get(feature.name, feature) for feature in data.features),
+        data.classes,
+        tuple(rule for rule in rules if rule.weights),
+        _by_label(intercept - intercept.min(), data.classes),
+    )
+
+
+def _reads_better_flipped(sample: Sample, atom: Atom, weights: Array, rarest: int) -> bool:
+    """A rule of one condition says the same with the opposite condition and weights.
+
+    It should be about the unusual rows or else, with two classes, speak for the rarer one.
+    """
+    axis = sample.axes[atom.feature]
+    has_opposite = axis.feature.kind == "number" or axis.pair is not None
+    if axis.feature.terms or is_blank(atom) or not has_opposite:
+        return False
+    share = sample.mean_degree(atom)
+    if max(share, 1 - share) > BALANCED:
+        return share > 0.5
+    if len(weights) == 2:
+        return bool(weights[rarest] < weights[1 - rarest])
+    return bool(weights.max() + weights.min() < 2 * np.median(weights))
+
+
+def _named(
+    sample: Sample, clauses: set[Clause]
+) -> tuple[dict[str, Feature], dict[Clause, Condition]]:
+    features, conditions = {}, {}
+    for index in {atom.feature for atom, _ in clauses}:
+        axis = sample.axes[index]
+        words = name_clauses(sample, axis, [one for one in clauses if one[0].feature == index])
+        terms = axis.feature.terms or tuple(dict.fromkeys(term for term, _ in words.values()))
+        features[axis.feature.name] = dataclasses.replace(axis.feature, terms=terms)
+        for clause, (term, negated) in words.items():
+            conditions[clause] = Condition(axis.feature.name, term.name, negated)
+    return features, conditions
+
+
+def _by_label(weights: Array, classes: Sequence[Label]) -> dict[Label, float]:
+    rounded = zip(classes, (round(weight, 2) for weight in weights.tolist()), strict=True)
+    return {label: weight for label, weight in rounded if weight}
