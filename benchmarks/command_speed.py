@@ -3,7 +3,7 @@
     python benchmarks/command_speed.py [--rows 5000000] [--tables FOLDER]
 
 The peer reads the file with `pandas.read_csv`, predicts with the same model and writes with
-`to_csv`, in chunks, on a fifth of the rows. With `--tables`, sonar.csv and adult.csv are fitted too.
+`to_csv`, in chunks, on a fifth of the rows. `--tables` adds sonar.csv and adult.csv.
 Needs Linux or macOS.
 """
 

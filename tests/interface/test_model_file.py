@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -79,3 +80,10 @@ def test_the_file_holds_no_rows(patients, write, run, tmp_path):
     assert json.loads(text)["target"] == "outcome"
     assert len(re.findall(r"\d+(?:\.\d+)?", text)) < len(patients)
     assert not any(row[1] in text for row in patients[1:])
+
+
+def test_the_documented_example(write):
+    page = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    rules = read_model(write(page.split("```json")[1].split("```")[0], "example.json"))
+    probability = rules.predict_proba({"glucose": 135, "smoker": "no"})[0, 0]
+    assert f"= {probability:.1%}." in page

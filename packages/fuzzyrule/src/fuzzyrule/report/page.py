@@ -124,8 +124,11 @@ def _hint(rules: RuleBase, condition: Condition) -> str:
     if not isinstance(term, Trapezoid):
         return ""
     parts = []
-    for edge, sharp, gradual in ((term.rise, "from", "rises"), (term.fall, "up to", "fades")):
+    for edge, sharp, gradual in (
+        (term.rise, "starts at", "rises"),
+        (term.fall, "ends at", "fades"),
+    ):
         if edge:
             start, end = map(number_text, edge)
             parts.append(f"{sharp} {start}" if start == end else f"{gradual} from {start} to {end}")
-    return ", ".join(parts)
+    return f"{term.name} " * condition.negated + ", ".join(parts)

@@ -109,9 +109,12 @@ def _draw_number(ax: Any, feature: Feature, values: Array) -> None:
     terms = [term for term in feature.terms if not isinstance(term, Blank)]
     for at, term in enumerate(terms):
         style = {"color": COLOURS[at % len(COLOURS)], "linestyle": ("-", "--", "-.")[at % 3]}
-        ax.plot(grid, term.degree(grid), linewidth=2, label=f" {_plain(term.name, 20)}", **style)
+        name = f" {_plain(term.name, 20)}"  # A legend skips names that start with "_".
+        ax.plot(grid, term.degree(grid), linewidth=2, label=name, **style)
     ax.set(xlim=(edges[0], edges[-1]), ylim=(-0.01, 1.03), yticks=[0, 0.5, 1])
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=edges[1] - edges[0] >= 1))
+    ax.xaxis.set_major_locator(
+        MaxNLocator(7, steps=[1, 2, 5, 10], integer=edges[1] - edges[0] >= 1)
+    )
     if terms:
         _legend(ax)
 
@@ -156,7 +159,7 @@ def _unit_square(ax: Any) -> Any:
 
 
 def _legend(ax: Any) -> None:
-    look = {"frameon": False, "borderpad": 0, "columnspacing": 1, "handletextpad": 0.2}
+    look = {"frameon": False, "borderpad": 0, "columnspacing": 1, "handletextpad": 0.5}
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=9.5, **look)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fuzzyrule.tables.header import UNNAMED
 from fuzzyrule.tables.numbers import Floats, looks_numeric
-from fuzzyrule.tables.words import DOUBTFUL, value_key
+from fuzzyrule.tables.words import NOT_NUMBERS
 
 Kind = Literal["numbers", "categories", "an id", "dates", "names or free text", "empty"]
 
@@ -67,9 +67,9 @@ def kind_of(name: str, is_first: bool, numbers: Floats, texts: Mapping[str, int]
 
 def is_padded_code(cells: list[str]) -> bool:
     """Whether these are ids such as 007: digits with leading zeros, and mostly distinct."""
-    filled = [cell for cell in cells if value_key(cell) not in DOUBTFUL | {"", "?"}]
-    is_padded = any(len(cell) > 2 and cell[0] == "0" for cell in filled)
-    return is_padded and all(map(str.isdecimal, filled)) and len(set(filled)) > 0.9 * len(filled)
+    filled = [cell for cell in cells if cell.lower() not in NOT_NUMBERS]
+    is_padded = all(map(str.isdecimal, filled)) and any(re.match("0..", cell) for cell in filled)
+    return is_padded and len(set(filled)) > 0.9 * len(filled)
 
 
 def _words(name: str) -> list[str]:

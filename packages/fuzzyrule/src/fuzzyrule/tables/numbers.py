@@ -53,7 +53,7 @@ def readings(text: str) -> dict[str, float]:
 
 
 def is_number(text: str) -> bool:
-    return bool(readings(text))
+    return bool(re.fullmatch(_PLAIN, text) or readings(text))
 
 
 def number_within(text: str) -> str | None:
@@ -84,7 +84,7 @@ class NumberReader:
         self.missing_numbers = [value for text in options.missing for value in _one_reading(text)]
         #: The spellings of a missing value seen so far among numbers.
         self.markers: set[str] = set()
-        proofs = [_proven_marks(column) for column in first.columns]
+        proofs = _proven_marks(first)
         in_file = set().union(*proofs)
         self.marks = [
             "." if name in grid.numbers else options.decimal or _only(proof) or _only(in_file)
@@ -190,10 +190,17 @@ def _one_reading(text: str) -> list[float]:
     return list(readings(text).values())[:1]
 
 
-def _proven_marks(column: pa.Array) -> set[str]:
-    sample = column[:20_000]
-    proofs = {".": _POINT_PROOF, ",": _COMMA_PROOF}
-    return {mark for mark, proof in proofs.items() if _any(pc.match_substring_regex(sample, proof))}
+def _proven_marks(block: Block) -> list[set[str]]:
+    """For each column, the decimal marks that its first rows prove."""
+    rows = max(1, min(len(block), 20_000, 1_000_000 // len(block.columns)))
+    cells = pa.concat_arrays([column[:rows] for column in block.columns])
+    proven = {
+        mark: np.array(pc.match_substring_regex(cells, proof))
+        .reshape(len(block.columns), -1)
+        .any(1)
+        for mark, proof in ((".", _POINT_PROOF), (",", _COMMA_PROOF))
+    }
+    return [{mark for mark in proven if proven[mark][at]} for at in range(len(block.columns))]
 
 
 def _only(marks: set[str]) -> str | None:

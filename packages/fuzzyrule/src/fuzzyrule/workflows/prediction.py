@@ -1,7 +1,6 @@
 """Writes a table back as CSV with each row's class and probabilities, a block at a time."""
 
 import codecs
-import re
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -10,7 +9,8 @@ import pyarrow.compute as pc
 from fuzzyrule.model.rule_base import RuleBase
 from fuzzyrule.tables import ModelReader
 
-_NEEDS_CARE = re.compile(rb'[\x00-\x1f\x7f\xc2",;=+@-]')
+#: The bytes that call for nothing. 0xC2 starts the control characters past ASCII.
+_ORDINARY = bytes(set(range(32, 256)) - set(b'\x7f\xc2",;=+@-'))
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 #: A spreadsheet would run these as formulas, unless they are only a number or a dash.
 _FORMULA = r"^\s*[=+@-]"
@@ -47,8 +47,13 @@ def predictions_csv(rules: RuleBase, reader: ModelReader, bom: bool = False) -> 
 
 def as_cells(texts: pa.Array) -> pa.Array:
     """Quoted where CSV needs it, and inert in a spreadsheet and on a terminal."""
-    if not _NEEDS_CARE.search(_text_of(texts)):
+    special = _text_of(texts).translate(None, _ORDINARY)
+    if not special:
         return texts
+    if not special.strip(b"-"):  # Negative numbers and dates, most likely.
+        signed = texts.filter(pc.starts_with(texts, "-"))
+        if pc.all(pc.match_substring_regex(signed, _HARMLESS), min_count=0).as_py():
+            return texts
     encoded = texts.dictionary_encode()
     cells = pc.replace_substring_regex(encoded.dictionary, _CONTROL, "")
     is_formula = pc.and_not(

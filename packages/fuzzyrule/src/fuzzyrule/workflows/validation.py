@@ -1,7 +1,9 @@
 """Judges a classifier on rows that it did not learn from."""
 
+import contextlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
 
 from fuzzyrule.classifier import FuzzyRuleClassifier
 from fuzzyrule.model.columns import Array, as_frame
@@ -21,6 +24,7 @@ from metaheur.engine.progress import progress_bar
 
 #: With this many rows held out, accuracy is known to 0.7 points: further folds only cost time.
 ENOUGH_HELD_OUT = 20_000
+_MOST_THREADS = 5
 
 
 def cross_validate(
@@ -43,28 +47,45 @@ def cross_validate(
     fold_of = assign_folds(labels, groups, whole_number("folds", folds, 2), seed)
     sizes = np.bincount(fold_of)
     used = min(len(sizes), int(np.searchsorted(sizes.cumsum(), ENOUGH_HELD_OUT)) + 1)
-    rules = np.zeros((len(frame), len(classes)))
-    network = None
-    with progress_bar(used, "fold", model.progress, "Cross-validating") as bar:
-        for fold in range(used):
-            is_held = fold_of == fold
-            if len(np.unique(labels[~is_held])) == 1:  # The only other class is held out.
-                rules[is_held, labels[~is_held][0]] = 1
-                continue
-            fitted = fit_rows(model, frame, classes, labels, ~is_held)
-            held = frame[is_held]
-            rules[is_held] = widen(fitted.predict_proba(held), fitted, classes)
-            if fitted.network_ is not None:
-                network = np.zeros_like(rules) if network is None else network
-                network[is_held] = widen(fitted.network_predict_proba(held), fitted, classes)
+    # The network trains outside Python's lock, so its folds gain from threads.
+    threads = min(used, _MOST_THREADS) if model.method == "network" else 1
+    template = clone(model).set_params(progress=False) if threads > 1 else model
+
+    def predict_fold(fold: int) -> tuple[Array, Array | None]:
+        is_held = fold_of == fold
+        if len(known := np.unique(labels[~is_held])) == 1:  # The only other class is held out.
+            return np.eye(len(classes))[np.repeat(known, is_held.sum())], None
+        fitted, held = fit_rows(template, frame, classes, labels, ~is_held), frame[is_held]
+        own = widen(fitted.predict_proba(held), fitted, classes)
+        if fitted.network_ is None:
+            return own, None
+        return own, widen(fitted.network_predict_proba(held), fitted, classes)
+
+    rules, network = np.zeros((2, len(frame), len(classes)))
+    has_network = False
+    bar = progress_bar(used, "fold", model.progress, "Cross-validating")
+    with bar, _mapping(threads) as each:
+        for fold, (own, of_network) in enumerate(each(predict_fold, range(used))):
+            rules[fold_of == fold] = own
+            network[fold_of == fold] = own if of_network is None else of_network
+            has_network |= of_network is not None
             bar.update()
     judged = fold_of < used
     origin = f"{len(sizes)}-fold cross-validation on {len(frame):,} rows"
     if used < len(sizes):
         origin = f"{judged.sum():,} held-out rows ({used} of {len(sizes)} folds)"
-    if network is not None:
-        network = np.where(network.any(axis=1, keepdims=True), network, rules)[judged]
-    return Outcome(classes, positive, labels[judged], rules[judged], origin, network, True)
+    rival = network[judged] if has_network else None
+    return Outcome(classes, positive, labels[judged], rules[judged], origin, rival, True)
+
+
+@contextlib.contextmanager
+def _mapping(threads: int) -> Iterator[Any]:
+    """A lazy `map`. Unlike an executor's, this pool's threads do not hold up Ctrl-C."""
+    if threads == 1:
+        yield map
+    else:
+        with threadpool_limits(1), ThreadPool(threads) as pool:
+            yield pool.imap
 
 
 def assign_folds(labels: Indices, groups: Any, folds: int, seed: int) -> Indices:

@@ -30,7 +30,7 @@ function read(field) {
   const { low, high } = field.dataset;
   const isUnusual = value < Number(low) || value > Number(high);
   const isInvalid = text !== "" && Number.isNaN(value);
-  let remark = `${isUnusual ? "Outside the usual" : "Usually"} ${low} to ${high}`;
+  let remark = `${isUnusual ? "Beyond most" : "Most"} rows: ${low} to ${high}`;
   if (isInvalid) remark = "Type a number";
   if (isAmbiguous) remark = `Type ${text.replace(",", "")} or ${text.replace(",", ".")}`;
   field.nextElementSibling.textContent = remark;
