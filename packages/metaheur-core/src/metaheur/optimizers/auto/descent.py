@@ -10,7 +10,6 @@ from metaheur.optimizers.auto.inverse_hessian import InverseHessian
 from metaheur.optimizers.auto.ledger import Found, Ledger, Part
 from metaheur.optimizers.auto.line_search import search_line
 
-_LONGEST_STEP = 0.5
 #: The first probes reach at least so far, as they measure curvature too.
 _FIRST_SPACING = 1e-4
 
@@ -51,7 +50,7 @@ class Descent:
         if unit < 1e-150:
             return
         gradient /= unit
-        bend = np.maximum(np.abs(curvature) / unit, np.abs(gradient) / _LONGEST_STEP)
+        bend = np.maximum(np.abs(curvature) / unit, np.abs(gradient))  # No step outreaches the box.
         hessian = InverseHessian(1 / np.where(bend > 1e-12 * bend.max(), bend, bend.max()))
         while True:
             before = self.here
@@ -78,7 +77,7 @@ class Descent:
 
     def _move(self, step: Array, slope: float) -> Part[None]:
         ledger, lengths = self._ledger, np.abs(step)
-        shortening = min(1.0, _LONGEST_STEP / lengths.item(lengths.argmax()))
+        shortening = min(1.0, 1 / lengths.item(lengths.argmax()))
         direction = np.zeros(ledger.dimension)
         direction[self._columns] = step * shortening
         walled = ledger.walled_batches

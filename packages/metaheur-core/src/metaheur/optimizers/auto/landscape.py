@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from metaheur.contracts.optimizer import INFEASIBLE
-from metaheur.optimizers.auto.ledger import Found, Ledger, Part, into_box
+from metaheur.contracts.optimizer import INFEASIBLE, Array
+from metaheur.optimizers.auto.ledger import Ledger, Part, into_box
 
 #: Points this near to each other, as a share of the box, count as one place.
 SAME_PLACE = 0.03
@@ -18,10 +18,13 @@ def is_separable(ledger: Ledger) -> Part[bool]:
     return bool(values.max() < INFEASIBLE and error < 1e-5 * np.ptp(values))
 
 
-def hills_between(first: Found, second: Found) -> Part[int]:
+def is_rugged(ledger: Ledger) -> Part[bool]:
+    """Whether a short walk from the best point crosses several hills."""
+    start = ledger.best.point
+    return (yield from hills_between(start, 0.7 * start + 0.3 * ledger.rng.random(len(start)))) > 1
+
+
+def hills_between(first: Array, second: Array) -> Part[int]:
     """How many hills the straight way between two points crosses."""
-    if first.distance(second) < SAME_PLACE:
-        return 0
-    way = np.linspace(first.point, second.point, 22)[1:-1]
-    rises = np.sign(np.diff([first.value, *(yield into_box(way)), second.value]))
+    rises = np.sign(np.diff((yield into_box(np.linspace(first, second, 22)))))
     return int(np.count_nonzero(np.diff(rises[rises != 0]) < 0))

@@ -34,10 +34,10 @@ def search_widely(ledger: Ledger, allowance: float) -> Part[None]:
         if _cannot_win(least, usual, rival):
             return
         if bottom is None:
-            if strategy.deviations.max() < 0.01:
+            if usual < INFEASIBLE and strategy.deviations.max() < 0.01:
                 bottom = yield from Descent(ledger, best).run(50 * dimension)
                 height = usual - bottom.value
-        elif bottom.value < best.value and usual - bottom.value < height / 100 < INFEASIBLE / 1e6:
+        elif bottom.value < best.value and usual - bottom.value < height / 100:
             return  # It is only closing in on the point that the descent has reached.
         if planned() < 0.85 * strategy.population:
             strategy.resize(planned())
@@ -67,7 +67,7 @@ def search_nearby(
 
 
 def search_continuous(ledger: Ledger, point: Array, allowance: float) -> Part[None]:
-    """A short CMA-ES from `point` that leaves its whole coordinates as they are."""
+    """CMA-ES in the continuous coordinates of `point`, until it clearly wins or loses."""
     end, rival = ledger.spent + allowance, ledger.best.value
     is_free = ledger.grain == 0
     strategy = Strategy(unfold(point[is_free]), 0.05, ledger.population, ledger.rng)
@@ -75,7 +75,9 @@ def search_continuous(ledger: Ledger, point: Array, allowance: float) -> Part[No
         points = point[None].repeat(ledger.population, 0)
         points[:, is_free] = fold(strategy.ask())
         strategy.tell((yield points))
-        if strategy.generation > _STRETCH and _cannot_win(*strategy.recent_values(_STRETCH), rival):
+        least, usual = strategy.recent_values(_STRETCH)
+        has_won = 100 * (usual - least) < rival - least
+        if strategy.generation > _STRETCH and (has_won or _cannot_win(least, usual, rival)):
             return
 
 

@@ -5,7 +5,7 @@ import math
 from metaheur.contracts.optimizer import Array
 from metaheur.optimizers.auto.basins import Basins
 from metaheur.optimizers.auto.descent import Descent
-from metaheur.optimizers.auto.landscape import hills_between, is_separable
+from metaheur.optimizers.auto.landscape import SAME_PLACE, hills_between, is_rugged, is_separable
 from metaheur.optimizers.auto.ledger import Ledger, Part
 from metaheur.optimizers.auto.populations import evolve, search_nearby, search_widely
 from metaheur.optimizers.auto.scan import scan
@@ -33,6 +33,9 @@ class Portfolio:
         while ledger.budget < 3 * dimension:  # Too few for a gradient and a step.
             yield from scan(ledger, max(ledger.remaining - 4, 6))
         self._is_separable = yield from is_separable(ledger)
+        if self._is_short() and not self._is_separable and (yield from is_rugged(ledger)):
+            # A descent would spend most of the budget on the nearest dip.
+            yield from search_nearby(ledger, 0.15, self._left())
         steps = 10 if self._is_separable else max(250, 10 * dimension)
         yield from self._polish(steps * dimension)
         yield from (self._follow_walls() if ledger.walled_batches else self._follow_the_landscape())
@@ -55,9 +58,13 @@ class Portfolio:
     def _follow_walls(self) -> Part[None]:
         """The optimum is likely to lie against constraints, where descents cannot go."""
         ledger, allowance = self._ledger, self._allowance()
-        first = min(max(0.7 * allowance, 500 * self._dimension), allowance)
-        yield from self._then_polish(search_nearby(ledger, 0.2, first))
-        yield from self._then_polish(step_whole_coordinates(ledger, self._allowance() / 2))
+        if ledger.grain.any() and not self._is_short():
+            # A small population would settle on the first whole numbers that fit.
+            yield from self._then_polish(search_widely(ledger, 0.6 * allowance))
+        else:
+            first = min(max(0.7 * allowance, 500 * self._dimension), allowance)
+            yield from self._then_polish(search_nearby(ledger, 0.2, first))
+        yield from self._then_polish(step_whole_coordinates(ledger, 0.6 * self._allowance()))
         yield from self._scan()
         yield from self._evolve(0.7)
         yield from self._then_polish(search_nearby(ledger, 0.01, self._allowance()))
@@ -66,12 +73,17 @@ class Portfolio:
         """Judge by the way between the ends of two descents: one valley, a few, or very many."""
         ledger, first, is_smooth = self._ledger, self._ledger.best, self._is_smooth
         yield from self._scan()
-        is_short = self._left() < 200 * self._dimension
+        is_short = self._is_short()
         if is_smooth:
             second = yield from self._basins.restart()
-            hills = yield from hills_between(first, second)
+            distance = first.distance(second)
+            hills = (
+                0
+                if distance < SAME_PLACE
+                else (yield from hills_between(first.point, second.point))
+            )
             if hills == 0:
-                sigma = min(max(first.distance(second) / 3, 0.02), 0.15)
+                sigma = min(max(distance / 3, 0.02), 0.15)
                 yield from self._then_polish(search_nearby(ledger, sigma, self._left()))
             elif hills <= 2:
                 yield from self._basins.search(min(200 * self._dimension, self._left()))
@@ -122,8 +134,12 @@ class Portfolio:
             if ledger.spent < end:
                 self._polished = ledger.best.value
 
+    def _is_short(self) -> bool:
+        """Whether too little remains for a wide search."""
+        return self._left() < 200 * self._dimension
+
     def _left(self) -> float:
-        """The budget that remains, less a reserve for the last polish while there is room for one."""
+        """The budget that remains, less a reserve for the last polish if there is room for one."""
         ledger = self._ledger
         reserve = min(30 * self._dimension, ledger.budget / 20)
         return max(ledger.remaining - reserve * (ledger.remaining > 2 * reserve), 2)

@@ -90,7 +90,7 @@ class Surrogate:
         children = parents[(rng.random(count) ** 2 * len(parents)).astype(int)]
         is_moved = rng.random(shape) < float(ledger.dimension) ** -rng.random((count, 1))
         is_moved[np.arange(count), rng.integers(ledger.dimension, size=count)] = True
-        scales = np.maximum(0.4 * 0.02 ** rng.random((count, 1)), 0.6 * ledger.grain)
+        scales = np.maximum(0.4 * 0.007 ** rng.random((count, 1)), 0.6 * ledger.grain)
         moved = into_box(children + scales * rng.standard_normal(shape))
         if ledger.categories.any():
             moved = np.where(ledger.categories, rng.random(shape), moved)

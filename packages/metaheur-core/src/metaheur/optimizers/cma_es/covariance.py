@@ -41,7 +41,7 @@ class FullCovariance:
 
 
 class DiagonalCovariance:
-    """Ros and Hansen, A simple modification in CMA-ES achieving linear time and space complexity."""
+    """sep-CMA-ES (Ros and Hansen 2008): time and memory are linear in the dimension."""
 
     is_degenerate = False
 

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from metaheur.contracts.optimizer import Array
+from metaheur.contracts.optimizer import INFEASIBLE, Array
 from metaheur.optimizers.cma_es.covariance import DiagonalCovariance, FullCovariance
 
 #: A full matrix costs D^2 a point and needs about D^2 points to learn.
@@ -154,9 +154,13 @@ class Strategy:
             self.has_stalled = self._meets_a_stopping_rule()
 
     def recent_values(self, generations: int) -> tuple[float, float]:
-        """The least value and the greatest median of the latest generations."""
+        """The least value of the latest generations, and their greatest usual one.
+
+        A generation's usual value is its median, or its best if the median is infeasible.
+        """
         latest = range(-min(generations, len(self._bests)), 0)
-        return min([self._bests[i] for i in latest]), max([self._medians[i] for i in latest])
+        pairs = [(self._bests[at], self._medians[at]) for at in latest]
+        return min(pairs)[0], max(middle if middle < INFEASIBLE else best for best, middle in pairs)
 
     def _meets_a_stopping_rule(self) -> bool:
         """The rules of appendix B.3, with tolerances that are free of the problem's units."""

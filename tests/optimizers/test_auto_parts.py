@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from metaheur.contracts.optimizer import Search
+from metaheur.optimizers.auto.differences import central_differences
+from metaheur.optimizers.auto.gaussian_process import GaussianProcess
+from metaheur.optimizers.auto.inverse_hessian import InverseHessian
+from metaheur.optimizers.auto.landscape import hills_between, is_separable
+from metaheur.optimizers.auto.ledger import Found, Ledger
+from metaheur.optimizers.auto.line_search import search_line
+
+
+def finish(part, objective):
+    try:
+        points = next(part)
+        while True:
+            assert ((points >= 0) & (points <= 1)).all()
+            points = part.send(np.array([objective(x) for x in points]))
+    except StopIteration as stop:
+        return stop.value
+
+
+@pytest.mark.parametrize("pairs", [7, 120])
+def test_the_inverse_hessian_equals_dense_bfgs_on_the_latest_pairs(pairs):
+    rng = np.random.default_rng(0)
+    diagonal, matrix = rng.uniform(0.5, 2, 40), np.cov(rng.normal(size=(40, 200)))
+    steps = rng.normal(size=(pairs, 40))
+    changes = steps @ matrix + 0.05 * rng.normal(size=steps.shape)
+    hessian = InverseHessian(diagonal)
+    for step, change in zip(steps, changes, strict=True):
+        hessian.learn(step, change)
+    dense = np.diag(diagonal * hessian._scale)
+    for step, change in zip(steps[-100:], changes[-100:], strict=True):
+        left = np.eye(40) - np.outer(step, change) / (step @ change)
+        dense = left @ dense @ left.T + np.outer(step, step) / (step @ change)
+    gradient = rng.normal(size=40)
+    np.testing.assert_allclose(hessian.times(gradient), dense @ gradient, rtol=1e-7)
+
+
+def test_differences_are_exact_on_a_quadratic_also_at_the_bounds():
+    def quadratic(x):
+        return x**2 @ [1, 2, 3] + x[0] * x[1]
+
+    point = np.array([0, 0.4, 1])
+    part = central_differences(Found(point, quadratic(point)), np.arange(3), 1e-3)
+    gradient, curvature = finish(part, quadratic)
+    np.testing.assert_allclose(gradient, [0.4, 1.6, 6], rtol=1e-8)
+    np.testing.assert_allclose(curvature, [2, 4, 6], rtol=1e-6)
+
+
+@pytest.mark.parametrize("length", [1e-4, 0.01, 0.3, 50])
+def test_the_line_search_nears_the_minimum_from_any_step_length(length):
+    part = search_line(Found(np.zeros(1), 0.01), np.array([length]), -0.2 * length)
+    assert finish(part, lambda x: (x[0] - 0.1) ** 2).point == pytest.approx(0.1, rel=0.3)
+
+
+def test_the_landscape_is_read_rightly():
+    ledger = Ledger(Search(np.zeros(6), np.ones(6), np.random.default_rng(0), 100), None)
+    assert finish(is_separable(ledger), lambda x: np.sin(9 * x).sum())
+    assert not finish(is_separable(ledger), lambda x: (x.cumsum() ** 2).sum())
+    assert finish(hills_between(np.zeros(1), np.ones(1)), lambda x: -np.cos(6 * np.pi * x[0])) == 3
+
+
+def test_the_model_climbs_the_true_gradient_of_its_posterior():
+    rng = np.random.default_rng(0)
+    points, values = rng.random((15, 3)), rng.normal(size=15)
+    model = GaussianProcess(np.array([0, 0, 4]))
+    model.fit(points, values)
+
+    def log_posterior(settings):
+        gaps = abs(points[:, None] - points)
+        categories = (points[:, 2] * 4).astype(int)
+        gaps[..., 2] = (categories[:, None] != categories) * 0.5**0.5
+        r = 5**0.5 * np.linalg.norm(gaps / np.exp(settings[:3]), axis=2)
+        kernel = (1 + r + r**2 / 3) * np.exp(-r) + np.exp(settings[3]) * np.eye(15)
+        likelihood = stats.multivariate_normal(np.full(15, model._level), model._variance * kernel)
+        prior = stats.norm(model._prior_mean, model._prior_deviation)
+        return likelihood.logpdf(values) + prior.logpdf(settings).sum()
+
+    at = model._settings
+    slopes = [(log_posterior(at + h) - log_posterior(at - h)) / 2e-5 for h in 1e-5 * np.eye(4)]
+    np.testing.assert_allclose(model._posterior_gradient(), slopes, rtol=1e-4)
+
+
+def test_the_model_learns_which_coordinate_matters():
+    points, fresh = np.random.default_rng(0).random((2, 30, 4))
+    model = GaussianProcess(np.zeros(4, dtype=int))
+    for _ in range(10):
+        model.fit(points, np.sin(6 * points[:, 2]))
+    np.testing.assert_allclose(model.predict(fresh)[0], np.sin(6 * fresh[:, 2]), atol=0.1)
