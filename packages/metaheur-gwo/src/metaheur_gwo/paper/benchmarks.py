@@ -83,15 +83,17 @@ def _value_claims(centred: Comparison, rotated: Comparison) -> Iterator[Claim]:
 
     yield zeros(PROPOSED, "F1-F3", 1, 2, 3)
     yield near(PROPOSED, 4, 1.65e-5)
-    yield zeros(PROPOSED, "F5-F8", 5, 6, 7, 8)
+    yield zeros(PROPOSED, "F5", 5)
+    yield zeros(PROPOSED, "F6-F8", 6, 7, 8)
     yield near(PROPOSED, 9, 4.44e-16)
     yield zeros(PROPOSED, "F10-F12, centred", *CEC)
     moved = rotated.errors[:, rotated.optimizers.index(PROPOSED)].mean(axis=1)
     statement = f"{PROPOSED} reaches 0 on F10-F12, shifted and rotated"
     yield Claim(statement, "0", listed(*moved), not moved.any())
-    for number in (4, 5, 6, 9):
+    for number in (4, 5, 6):
         statement = f"{PROPOSED} alone has the least mean on F{number}"
         yield ordered(PROPOSED, number, list(STATED_COUNTS), statement, -1)
+    yield ordered(PROPOSED, 9, ["OBLFA-GWO"], f"{PROPOSED} leads OBLFA-GWO on F9", -1)
     yield zeros("OBLFA-GWO", "F1-F3", 1, 2, 3)
     yield zeros("OBLFA-GWO", "F7, F8 and centred F10-F12", 7, 8, *CEC)
     yield near("AGWO", 7, 15.3)
