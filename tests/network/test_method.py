@@ -102,6 +102,7 @@ def test_text_empty_cells_constant_columns_and_three_classes(refine):
 
 
 @BOTH_FORMS
+@pytest.mark.filterwarnings("ignore:Pruning left no rule")
 def test_a_table_that_tells_nothing_gives_the_commonest_class(refine):
     model = network(refine).fit(np.ones((30, 2)), ["well"] * 20 + ["sick"] * 10)
     assert len(model.rules_) == 0
@@ -110,10 +111,20 @@ def test_a_table_that_tells_nothing_gives_the_commonest_class(refine):
 
 def test_a_network_pruned_to_nothing():
     X, y = table("pima")
-    papers = network(False, {"prune": 100}).fit(X, y)
+    with pytest.warns(mh.MetaheurWarning, match="Pruning left no rule"):
+        papers = network(False, {"prune": 100}).fit(X, y)
     assert len(papers.rules_) == 0
     assert set(papers.predict(X)) == {"non-diabetic"}
     assert network(True, {"prune": 100}).fit(X, y).score(X, y) > 0.74
+
+
+def test_a_start_that_leads_to_no_rule_gives_way_to_a_random_one():
+    X = np.random.default_rng(0).normal(size=(200, 60))
+    y = X[:, :8].sum(axis=1) > 0
+    with pytest.warns(mh.MetaheurWarning, match="edsg-gwo led to no rule"):
+        model = network(False, optimizer="edsg-gwo").fit(X, y)
+    assert model.rules_.count > 0
+    assert model.score(X, y) > 0.7
 
 
 def test_a_rare_class_keeps_the_columns_that_tell_of_it():

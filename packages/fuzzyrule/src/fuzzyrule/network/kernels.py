@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyrule.network.lanes import LANES, load, sigmoid, store, total, zeros
-from metaheur.kernels.compile import lean_kernel
+from metaheur.kernels.compile import kernel, lean_kernel
 
 Floats = NDArray[Any]
 Indexes = NDArray[np.intp]
@@ -75,7 +75,7 @@ def squared_errors(
         errors[network] = total(error)
 
 
-@lean_kernel
+@kernel(nogil=True)  # So that folds can be trained in threads.
 def descend(
     inputs: Floats,
     targets: Floats,

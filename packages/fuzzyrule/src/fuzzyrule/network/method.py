@@ -1,6 +1,7 @@
 """`method="network"`: terms, starting weights, training, extraction, and by default a refit."""
 
 import dataclasses
+import warnings
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fuzzyrule.network.problem import starting_problem
 from fuzzyrule.network.recipe import NetworkOptions, choose_recipe, class_shares
 from fuzzyrule.network.refit import refit
 from fuzzyrule.network.sigmoid_network import Examples, SigmoidNetwork, train
-from metaheur.contracts.errors import InputError
+from metaheur.contracts.errors import InputError, MetaheurWarning
 from metaheur.contracts.options import configure
 from metaheur.plugins.lookup import get_optimizer
 from metaheur.workflows.minimize import minimize
@@ -31,18 +32,36 @@ def fit_network(data: Training, settings: Settings) -> Learned:
     recipe = choose_recipe(data, settings, options)
     sample = with_terms(_sample(data, rng), options.clusters, options.flat_ends, settings.refine)
     examples = Examples.of(sample, options.hidden or min(max(4, len(data.classes)), 16))
+
+    def trained(start: Array) -> SigmoidNetwork:
+        weights = train(examples, start, recipe, rng, settings.progress)
+        return SigmoidNetwork(sample.features, examples.shape, weights)
+
+    def papers_form(network: SigmoidNetwork) -> Learned:
+        importance = importance_matrix(*network.shape.matrices(network.weights), options.prune)
+        shares, threshold = class_shares(data), options.threshold
+        rules = assemble_rules(importance, network.features, data.classes, shares, threshold)
+        return Learned(rules, network)
+
     # Drawn in either case, so that a seed gives every start the same batches.
-    start = rng.uniform(-options.bound, options.bound, examples.shape.size)
+    start = random = rng.uniform(-options.bound, options.bound, examples.shape.size)
     if settings.optimizer is not None:
         start = _search_start(settings.optimizer, examples, settings, options, recipe.l1)
-    weights = train(examples, start, recipe, rng, settings.progress)
-    network = SigmoidNetwork(sample.features, examples.shape, weights)
+    network = trained(start)
     if settings.refine:
         return Learned(refit(data, settings, network, options.prune), network)
-    importance = importance_matrix(*network.shape.matrices(weights), options.prune)
-    shares = class_shares(data)
-    rules = assemble_rules(importance, sample.features, data.classes, shares, options.threshold)
-    return Learned(rules, network)
+    learned = papers_form(network)
+    if not learned.rules.count and start is not random and recipe.steps:
+        # On a wide table the penalty can draw the start to zero, which training never leaves.
+        _warn(f"The start from {settings.optimizer} led to no rule, so a random one was used.")
+        learned = papers_form(trained(random))
+    if not learned.rules.count:
+        _warn("Pruning left no rule. Refine the rules, or lower the option l1 or prune.")
+    return learned
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, MetaheurWarning, stacklevel=4)
 
 
 def _check(settings: Settings) -> None:
