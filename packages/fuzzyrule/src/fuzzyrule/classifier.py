@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from fuzzyrule.learning.contract import Learned, Settings, Training
@@ -35,7 +34,8 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     terms : terms to use as they are, such as {"glucose": {"High": {"from": 126}}}.
     monotone : the directions to keep, such as {"glucose": {"sick": "raises"}}.
     class_weight : a dict by class, "balanced" or None.
-    optimizer, optimizer_options : the metaheur optimizer that starts the network, or None.
+    optimizer, optimizer_options : a metaheur optimizer, or None. It starts the network or, in the
+        direct method, searches the breakpoints.
     steps : the network's training updates; None leaves them to the method.
     refine : False keeps the network's rules as the papers extract them.
     method_options : a dict of the method's own options.
@@ -150,10 +150,10 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.rules_._repr_html_ if hasattr(self, "rules_") else super()._repr_html_
 
     def _settings(self, data: Training) -> Settings:
-        # scikit-learn reads None as NumPy's global generator, which a fit must not advance.
-        source = np.random.RandomState() if self.random_state is None else self.random_state
+        if not isinstance(self.refine, bool | np.bool_):
+            raise InputError(f"refine must be True or False, not {self.refine!r}.")
         return Settings(
-            seed=int(check_random_state(source).randint(2**31 - 1)),
+            seed=_seed(self.random_state),
             max_rules=whole_number("max_rules", self.max_rules, 1, 200),
             max_conditions=whole_number("max_conditions", self.max_conditions, 1),
             max_rule_length=whole_number("max_rule_length", self.max_rule_length, 1, 10),
@@ -180,6 +180,16 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _fitted_rules(self) -> RuleBase:
         check_is_fitted(self)
         return self.rules_
+
+
+def _seed(source: Any) -> int:
+    """None gives a fresh seed, and leaves NumPy's global generator alone."""
+    if isinstance(source, np.random.Generator):
+        return int(source.integers(2**31 - 1))
+    if not isinstance(source, np.random.RandomState):
+        given = None if source is None else whole_number("random_state", source, 0, 2**32 - 1)
+        source = np.random.RandomState(given)
+    return int(source.randint(2**31 - 1))
 
 
 def load(path: str | os.PathLike[str]) -> FuzzyRuleClassifier:

@@ -41,7 +41,7 @@ class Axis:
         scale = knots[BINS * 3 // 4] - knots[BINS // 4] or values[-1] - values[0]
         return cls(
             feature,
-            (knots - centre) / scale,
+            _standardised(knots, centre, scale),
             float(centre),
             float(scale),
             (float(values[0]), float(values[1])) if len(values) == 2 else None,
@@ -51,7 +51,7 @@ class Axis:
     def standard(self, column: Column) -> NDArray[np.float32]:
         """NaN if missing. A category gives its place in `categories`, or else their count."""
         if self.feature.kind == "number":
-            values = np.clip((column - self.centre) / self.scale, -1e15, 1e15)
+            values = _standardised(column, self.centre, self.scale)
         else:
             place = {name: index for index, name in enumerate(self.feature.categories)}
             by_code = [place.get(name, len(place)) for name in column.categories.tolist()]
@@ -60,3 +60,9 @@ class Axis:
 
     def own_units(self, standard: float) -> float:
         return self.centre + self.scale * standard
+
+
+def _standardised(values: Array, centre: float, scale: float) -> Array:
+    """Kept within what single precision can square."""
+    with np.errstate(over="ignore"):
+        return ((values - centre) / scale).clip(-1e12, 1e12)

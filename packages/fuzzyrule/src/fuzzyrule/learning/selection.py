@@ -73,8 +73,8 @@ def _choose(
         rows = as_evidence(rows)
     real = Sample.of(rows, [Axis.of(one, rows.columns[one.name]) for one in rows.features])
     # On labels, a condition must beat what the best of many would gain by chance, and matter.
-    price = max(2 + 0.8 * math.log(len(real.axes)), 0.0005 * real.information)
-    price *= 1 + 0.2 * (len(data.classes) - 2)
+    by_chance = 0.8 * math.log(len(real.axes)) + 0.7 * len(data.classes)
+    price = max(by_chance, 0.0005 * real.information)
     budget = Budget(settings.max_rules, settings.max_conditions, settings.max_rule_length, price)
     with progress_bar(None, " moves", settings.progress, "Choosing rules") as bar:
         draft = search(real, offered, budget, directions, bar.update)

@@ -51,7 +51,9 @@ def read_training(
 def _read_labels(target: Any, rows: int) -> tuple[list[Any], NDArray[np.intp]]:
     if target is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")
-    values = column_or_1d(np.asarray(target), warn=True)
+    # NumPy would turn the NaN in a list of text into text.
+    values = np.asarray(target, dtype=object if isinstance(target, list | tuple) else None)
+    values = column_or_1d(values, warn=True)
     if len(values) != rows:
         raise InputError(f"X has {rows:,} rows, but y has {len(values):,}.")
     labels, found = pd.factorize(values, sort=True)

@@ -22,6 +22,8 @@ _MARKS = ("", "?", "-", "na", "n/a", "nan", "null")
 
 def as_frame(table: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
     """`table` as a frame with text for column names; an array's are `names`, or x0, x1, ..."""
+    if type(table).__module__.startswith("scipy.sparse"):
+        raise InputError("A sparse matrix is not supported: pass X.toarray().")
     if isinstance(table, Mapping):
         is_one_row = all(np.ndim(value) == 0 for value in table.values())
         table = pd.DataFrame([table] if is_one_row else table)
@@ -31,7 +33,7 @@ def as_frame(table: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
         table = pd.DataFrame(table)
     if not isinstance(table, pd.DataFrame):
         table = pd.DataFrame(_as_matrix(table), copy=False)
-    if not table.columns.equals(pd.RangeIndex(table.shape[1])):
+    if table.columns.empty or not table.columns.equals(pd.RangeIndex(table.shape[1])):
         names = [str(name) for name in table.columns]
     elif names is None:
         names = [f"x{index}" for index in range(table.shape[1])]
@@ -58,6 +60,8 @@ def kind_of(values: pd.Series) -> Kind:
         )
     if found == "complex":
         raise InputError(f"Complex data not supported: column {values.name!r} holds it.")
+    if found.startswith("mixed") and not values.map(pd.api.types.is_scalar).all():
+        raise TypeError(f"In column {values.name!r}, each argument must be a string or a number.")
     if found in ("string", "mixed", "mixed-integer"):
         texts = pd.Series(values.iloc[:10_000].dropna().astype(str).unique())
         numbers = pd.to_numeric(texts[~_is_mark(texts)], errors="coerce").notna()
@@ -74,8 +78,6 @@ def is_missing(column: Column) -> NDArray[np.bool_]:
 
 
 def _as_matrix(table: Any) -> NDArray[Any]:
-    if hasattr(table, "toarray"):
-        raise InputError("A sparse matrix is not supported: pass X.toarray().")
     # NumPy would turn the numbers of a list that also holds text into text.
     matrix = np.asarray(table, dtype=object if isinstance(table, list | tuple) else None)
     if matrix.ndim != 2:
@@ -98,10 +100,10 @@ def _read_numbers(values: pd.Series) -> Array:
         if len(unread):
             raise InputError(
                 f"Column {values.name!r} must hold numbers, but row {unread.index[0]} "
-                f"holds {unread.iloc[0]!r}. To learn from it as categories, give it that dtype."
+                f"holds {unread.iloc[0]!r}. To learn from it as text, make it a category."
             )
         values = parsed
-    numbers: Array = values.to_numpy(dtype=np.float64, na_value=np.nan)
+    numbers: Array = np.ascontiguousarray(values.to_numpy(dtype=np.float64, na_value=np.nan))
     infinite = np.isinf(numbers)
     if infinite.any():
         raise InputError(
@@ -112,12 +114,7 @@ def _read_numbers(values: pd.Series) -> Array:
 
 
 def _read_categories(values: pd.Series) -> pd.Categorical:
-    try:
-        codes, found = pd.factorize(values)
-    except TypeError as error:
-        raise TypeError(
-            f"In column {values.name!r}, each argument must be a string or a number: {error}."
-        ) from None
+    codes, found = pd.factorize(values)
     texts = np.array([_category_text(value) or None for value in found.tolist()], dtype=object)
     position, categories = pd.factorize(texts, sort=True)
     return pd.Categorical.from_codes(np.append(position, -1)[codes], categories)
