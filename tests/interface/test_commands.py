@@ -99,7 +99,7 @@ def test_an_edited_model_is_not_replaced_unasked(run, write, patients, model):
 
 
 def test_predict_keeps_rows_and_ids_and_finds_columns_by_name(run, write, model):
-    text = "Title\n\nSMOKER ;id;Glucose\nYES;007;135,0\n;1e3;?\nNA;+44;90\nquit;007;200\n"
+    text = "Title\n\nSMOKER ;id;Glucose\nYES;007;135,0\n;1e3;?\n;;\nNA;+44;90\nquit;007;200\n"
     ran = run("predict", model, write(text))
     assert [row["id"] for row in ran.rows] == ["007", "1e3", "+44", "007"]
     points = [1.5 + 2 - 2, 0.75 + 2 * 0.6 * 0.5 - 0.5 - 2, -2, 3 - 2]
@@ -108,6 +108,7 @@ def test_predict_keeps_rows_and_ids_and_finds_columns_by_name(run, write, model)
     )
     assert [row["prediction"] for row in ran.rows] == ["sick", "well", "well", "sick"]
     assert "'quit'" in ran.err
+    assert "Skipped 1 row between" in ran.err
 
 
 def test_a_row_is_predicted_alike_alone_and_in_any_block(run, write, patients, model, monkeypatch):

@@ -180,7 +180,13 @@ def test_stray_text_among_numbers(write, stray, position):
 
 @pytest.mark.parametrize(
     "values",
-    [["None", "Mild", "Severe"], ["NA", "EU", "AS"], ["NA", "Gravel"], ["0", "1", "2", "3+"]],
+    [
+        ["None", "Mild", "Severe"],
+        ["NA", "EU", "AS"],
+        ["NA", "Gravel"],
+        ["None", "1", "2"],
+        ["0", "1", "2", "3+"],
+    ],
 )
 def test_real_categories_are_kept(write, values):
     column = read_table(write(column_table(values * 10))).features["x"]
@@ -207,6 +213,7 @@ def test_options_for_missing_values_and_case(write):
         ("birth date", [30000 + n * 37 for n in range(40)], False),
         ("income", [30000 + n * 37 for n in range(40)], True),
         ("uric acid", [n * 37 for n in range(40)], True),
+        ("x", [f"Person {n // 3}" for n in range(120)], False),
         ("x", [f"Ward {n % 15}" for n in range(60)], True),
     ],
 )
@@ -276,3 +283,19 @@ def test_a_workbook_tells_its_own_numbers_from_text(tmp_path):
     table = read_table(tmp_path / "book.xlsx")
     assert table.features.to_dict("list") == {"typed": [1234, 2345.5, 7], "real": [1.234, 2.5, 3]}
     assert table.labels.tolist() == ["a", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    "header", [["24h", "48h", "y"], ["0", "1", "2"], ["dose", "2024", "class"]]
+)
+def test_a_header_that_resembles_its_data(write, header):
+    rows = [[n % 7, n % 5, "yn"[n % 2]] for n in range(20)]
+    table = read_table(write([header, *rows]), header_row=1 if "2024" in header else None)
+    assert [*table.features, table.target] == header
+
+
+def test_a_short_row_is_not_guessed_at(write):
+    path = write("y,a,b\nx,1,2\nz,3\nx,5,6\n")
+    with pytest.raises(InputError, match=r"Row 3 has 2 cells.*--short-rows"):
+        read_table(path, "y")
+    assert read_table(path, "y", short_rows=True).features["b"].isna().tolist() == [0, 1, 0]

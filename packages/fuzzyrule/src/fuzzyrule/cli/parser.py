@@ -118,6 +118,7 @@ def _add_reading(parser: argparse.ArgumentParser, chooses_columns: bool) -> None
     header = group.add_mutually_exclusive_group()
     _add(header, "--header-row", "N", "the row that holds the column names", type=count)
     header.add_argument("--no-header", action="store_true", help="no row holds column names")
+    group.add_argument("--short-rows", action="store_true", help="rows may lack their last cells")
     _add(group, "--separator", "CHARACTER", "what stands between cells, or tab or space")
     _add(
         group,

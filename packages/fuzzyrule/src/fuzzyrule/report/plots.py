@@ -54,7 +54,7 @@ def plot_rules(model: Any, X: Any, y: Any, ax: Any = None) -> Any:
 
 def plot_roc(outcome: Outcome, ax: Any = None) -> Any:
     """The ROC curve of the positive class, with a dot where the predictions lie."""
-    ax = _unit_square(ax)
+    ax = _square(ax, 1)
     _, area, sensitivity, specificity = outcome.scores()[:4]
     if not math.isnan(area.value):
         false_rates, true_rates, _ = roc_curve(outcome.is_positive, outcome.positive_probability)
@@ -66,7 +66,6 @@ def plot_roc(outcome: Outcome, ax: Any = None) -> Any:
 
 def plot_calibration(outcome: Outcome, ax: Any = None) -> Any:
     """The predicted against the observed share of the positive class, in equal groups of rows."""
-    ax = _unit_square(ax)
     groups = int(np.clip(len(outcome.labels) // 30, 2, 10))
     observed, predicted = calibration_curve(
         outcome.is_positive.astype(int),
@@ -74,6 +73,8 @@ def plot_calibration(outcome: Outcome, ax: Any = None) -> Any:
         n_bins=groups,
         strategy="quantile",
     )
+    largest = max(predicted.max(), observed.max())
+    ax = _square(ax, next(side for side in (0.04, 0.08, 0.2, 0.4, 1) if largest <= side))
     ax.plot(predicted, observed, "o-", color=COLOURS[0], markersize=5, clip_on=False)
     return _finish(ax, f"Predicted for {outcome.positive}", "Observed")
 
@@ -122,7 +123,7 @@ def _draw_number(ax: Any, feature: Feature, values: Array) -> None:
 def _draw_categories(ax: Any, feature: Feature, column: Column) -> None:
     """Only the categories that the model names: a rare one might be somebody's name."""
     counts = dict(column.value_counts())
-    first_term = {}
+    first_term: dict[str, int] = {}
     for at, term in reversed(list(enumerate(feature.terms))):
         first_term |= dict.fromkeys(getattr(term, "values", ()), at)
     known = sorted({*first_term, *feature.categories})
@@ -148,13 +149,14 @@ def _new_axes(count: int = 1) -> Any:
     return [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 
-def _unit_square(ax: Any) -> Any:
+def _square(ax: Any, side: float) -> Any:
+    """Both axes in percent up to `side`, with the diagonal."""
     ax = ax or _new_axes()[0]
-    ax.plot([0, 1], [0, 1], color=_FAINT, linestyle=":", linewidth=1)
-    ticks, names = [0, 0.25, 0.5, 0.75, 1], ["0", "25%", "50%", "75%", "100%"]
-    ax.set(
-        xlim=(0, 1), ylim=(0, 1), xticks=ticks, yticks=ticks, xticklabels=names, yticklabels=names
-    )
+    ax.plot([0, side], [0, side], color=_FAINT, linestyle=":", linewidth=1)
+    ax.set(xlim=(0, side), ylim=(0, side))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(np.linspace(0, side, 5))
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax
 
 

@@ -18,16 +18,24 @@ class Block:
 
     row_numbers: NDArray[np.int64]
     columns: list[pa.Array]
+    #: The number of cells that each row was written with.
+    widths: NDArray[np.int64]
 
     @classmethod
     def of_columns(cls, columns: list[pa.Array], first_row: int) -> "Block":
-        return cls(np.arange(first_row, first_row + len(columns[0])), columns)
+        rows = len(columns[0])
+        return cls(np.arange(first_row, first_row + rows), columns, np.full(rows, len(columns)))
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[str]], first_row: int) -> "Block":
-        check_width(max(map(len, rows)))
+        widths = np.array([len(row) for row in rows])
+        check_width(widths.max())
         columns = list(itertools.zip_longest(*rows, fillvalue="")) or [("",) * len(rows)]
-        return cls.of_columns([pa.array(column, pa.string()) for column in columns], first_row)
+        arrays = [pa.array(column, pa.string()) for column in columns]
+        return cls(np.arange(first_row, first_row + len(rows)), arrays, widths)
+
+    def with_columns(self, columns: list[pa.Array]) -> "Block":
+        return dataclasses.replace(self, columns=columns)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -36,7 +44,8 @@ class Block:
         if keep.all():
             return self
         mask = pa.array(keep)
-        return Block(self.row_numbers[keep], [column.filter(mask) for column in self.columns])
+        columns = [column.filter(mask) for column in self.columns]
+        return Block(self.row_numbers[keep], columns, self.widths[keep])
 
     def row_of(self, position: int, text: str) -> int:
         """The number of the first row that has `text` in the column at `position`."""

@@ -6,7 +6,7 @@ import re
 import statistics
 from collections.abc import Collection
 
-from fuzzyrule.tables.numbers import looks_numeric
+from fuzzyrule.tables.numbers import is_number, looks_numeric
 from fuzzyrule.tables.options import ReadOptions
 from fuzzyrule.tables.words import NOT_NUMBERS, listing, name_key
 from metaheur.contracts.errors import InputError
@@ -99,7 +99,7 @@ def _starts_with_units(rows: list[Row]) -> bool:
     below = _Columns(rows[1:])
     cells = [rows[0][at] for at in below.numeric if rows[0][at].lower() not in NOT_NUMBERS]
     is_worded = bool(cells) and not any(map(looks_numeric, cells))
-    return is_worded and not below.fit(rows[0]) and _filled(rows[0]) < 2 * len(cells)
+    return is_worded and not below.known_in(rows[0]) and _filled(rows[0]) < 2 * len(cells)
 
 
 class _Columns:
@@ -118,11 +118,14 @@ class _Columns:
     def are_named_by(self, row: Row) -> bool:
         return bool(self.numeric) and all(row[at] for at in self.numeric) and not self.fit(row)
 
+    def known_in(self, row: Row) -> int:
+        """How many cells of `row` are categories of their columns."""
+        return sum(row[at] in values for at, values in self.recurring.items())
+
     def fit(self, row: Row) -> bool:
         """Whether `row` reads as data."""
         cells = [row[at] for at in self.numeric if row[at].lower() not in NOT_NUMBERS]
-        numbers = sum(map(looks_numeric, cells))
-        known = sum(row[at] in values for at, values in self.recurring.items())
+        numbers, known = sum(map(is_number, cells)), self.known_in(row)
         if not cells:
             return known > 0 and known >= len(self.recurring) / 2
-        return numbers + known >= len(cells) - numbers
+        return numbers > 0 and numbers + known >= len(cells) - numbers

@@ -30,6 +30,8 @@ _DATE = re.compile(
 )
 #: More distinct values than a coded answer has.
 _MANY = 12
+#: Of a scale that mixes numbers and words.
+MOST_STEPS = 8
 _SAMPLE = 2000
 
 
@@ -58,11 +60,13 @@ def kind_of(name: str, is_first: bool, numbers: Floats, texts: Mapping[str, int]
     is_mostly_numbers = len(numbers) > text_cells or distinct - words > max(_MANY, 2 * words)
     if is_mostly_numbers and words <= max(20, filled / 10):
         # A scale such as 0, 1, 2, 3+ has few steps, and its worded ones are common.
-        is_scale = texts and distinct <= 8 and min(texts.values()) >= max(3, filled / 50)
+        is_scale = texts and distinct <= MOST_STEPS and min(texts.values()) >= max(3, filled / 50)
         return "categories" if is_scale else "numbers"
     if distinct > filled / 2 and (distinct > 20 or (distinct == filled > 3)):
         return "names or free text"
-    return "categories"
+    # A name that comes back at each visit: there are many, and none is common.
+    is_personal = distinct > max(20, filled / 8) and max(texts.values(), default=0) < filled / 25
+    return "an id" if is_personal else "categories"
 
 
 def is_padded_code(cells: list[str]) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fuzzyrule.model.cmeans_terms import Cluster
@@ -13,7 +14,7 @@ from fuzzyrule.tables.grid import Block
 from fuzzyrule.tables.numbers import NumberReader
 from fuzzyrule.tables.options import ReadOptions
 from fuzzyrule.tables.sheet import Sheet
-from fuzzyrule.tables.words import DOUBTFUL, find_column, listing, tidy, value_key
+from fuzzyrule.tables.words import DOUBTFUL, counted, find_column, listing, tidy, value_key
 from metaheur.contracts.errors import InputError
 
 _MOST_UNSEEN = 100
@@ -49,7 +50,7 @@ class ModelReader:
     def __init__(
         self, source: str | os.PathLike[str], features: Sequence[Feature], options: ReadOptions
     ) -> None:
-        self.options = options
+        self.options, self._gaps = options, 0
         self.sheet = Sheet(source, options, [feature.name for feature in features])
         self.names = self.sheet.names
         found = {feature.name: find_column(feature.name, self.names) for feature in features}
@@ -72,8 +73,11 @@ class ModelReader:
         }
 
     def __iter__(self) -> Iterator[tuple[Block, pd.DataFrame]]:
-        numbers = None
+        numbers, previous = None, None
         for block in self.sheet.blocks():
+            steps = np.diff(block.row_numbers, prepend=previous or block.row_numbers[0] - 1)
+            self._gaps += int(steps.sum()) - len(block)
+            previous = block.row_numbers[-1]
             if numbers is None:
                 numbers = NumberReader(
                     self.sheet.grid, self.names, block, self.options, self._in_thousands
@@ -89,12 +93,21 @@ class ModelReader:
 
     def notes(self) -> list[str]:
         """What was skipped or not known, once the rows are read."""
-        return self.sheet.notes + [
-            f"In {name!r}, the model does not know {listing(vocabulary.unseen)}: such a value "
-            "matches none of its categories."
-            for name, vocabulary in self.vocabularies.items()
-            if vocabulary.unseen
-        ]
+        gaps = (
+            [f"Skipped {counted(self._gaps, 'row')} between the cases (empty, or a header)."]
+            if self._gaps
+            else []
+        )
+        return (
+            self.sheet.notes
+            + gaps
+            + [
+                f"In {name!r}, the model does not know {listing(vocabulary.unseen)}: such a value "
+                "matches none of its categories."
+                for name, vocabulary in self.vocabularies.items()
+                if vocabulary.unseen
+            ]
+        )
 
 
 def known_values(feature: Feature) -> list[str]:

@@ -107,7 +107,7 @@ class NumberReader:
             found = pc.index_in(column, pa.array(strays))
             repaired = list(block.columns)
             repaired[position] = pc.coalesce(inner.take(found), column)
-            return self.attempt(Block(block.row_numbers, repaired), position)[0]
+            return self.attempt(block.with_columns(repaired), position)[0]
         name, inside = self.names[position], number_within(strays[0])
         others = f" (nor are {len(strays) - 1:,} other values)" if len(strays) > 1 else ""
         as_number = f"--stray number to read it as {inside}, or " if inside else ""
@@ -122,7 +122,7 @@ class NumberReader:
         column = block.columns[position]
         plain = self._cast(column, position)
         if plain is not None:
-            values, strays = plain, []
+            values, strays = plain, list[str]()
         else:
             encoded = column.dictionary_encode()
             distinct, strays = self._read_distinct(encoded.dictionary, block, position)
@@ -194,13 +194,11 @@ def _proven_marks(block: Block) -> list[set[str]]:
     """For each column, the decimal marks that its first rows prove."""
     rows = max(1, min(len(block), 20_000, 1_000_000 // len(block.columns)))
     cells = pa.concat_arrays([column[:rows] for column in block.columns])
-    proven = {
-        mark: np.array(pc.match_substring_regex(cells, proof))
-        .reshape(len(block.columns), -1)
-        .any(1)
-        for mark, proof in ((".", _POINT_PROOF), (",", _COMMA_PROOF))
-    }
-    return [{mark for mark in proven if proven[mark][at]} for at in range(len(block.columns))]
+    proven: list[set[str]] = [set() for _ in block.columns]
+    for mark, proof in ((".", _POINT_PROOF), (",", _COMMA_PROOF)):
+        for position in np.unique(np.flatnonzero(pc.match_substring_regex(cells, proof)) // rows):
+            proven[position].add(mark)
+    return proven
 
 
 def _only(marks: set[str]) -> str | None:

@@ -22,6 +22,8 @@ class ReadOptions:
     #: The row of column names, counted from 1.
     header_row: int | None = None
     no_header: bool = False
+    #: A row with too few cells lacks its last ones.
+    short_rows: bool = False
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None

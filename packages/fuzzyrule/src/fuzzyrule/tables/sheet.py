@@ -31,6 +31,7 @@ class Sheet:
     ) -> None:
         self.grid = open_grid(source, options, expected)
         self.notes = self.grid.notes
+        self._allows_short_rows = options.short_rows
         blocks = map(self._drop_empty_rows, map(_trimmed, self.grid.blocks))
         self._blocks = filter(len, blocks)
         self._first = next(self._blocks, None)
@@ -41,6 +42,9 @@ class Sheet:
 
     def blocks(self) -> Iterator[Block]:
         """The data rows, with one column for each name. They can be read once."""
+        return filter(len, self._data_blocks())
+
+    def _data_blocks(self) -> Iterator[Block]:
         held, self._first = self._first, None
         for block in self._blocks:
             if held:
@@ -64,22 +68,30 @@ class Sheet:
             self.notes.append(f"Skipped as a title or units: row {', '.join(skipped)}.")
         self._first = block.where(np.arange(len(block)) >= first_data)
         if position is None:
-            return [""] * len(block.columns)
+            return [""] * int(np.median(block.widths[first_data:]))
         return list(
             head[position][: header_width(head[position:]) if self.grid.separator else None]
         )
 
     def _aligned(self, block: Block) -> Block:
         width = len(self.names)
-        overflow = Block(block.row_numbers, block.columns[width:])
+        overflow = block.with_columns(block.columns[width:])
         too_long = block.row_numbers[~_rows_equal_to(overflow, itertools.repeat(""))]
         if len(too_long):
             raise InputError(
                 f"Row {too_long[0]} has more cells than the {width} of the header. Put quotes "
                 "around a value that holds the separator, or use --separator or --header-row."
             )
+        # A cell that is left out moves the rest into the wrong columns. A footnote has only one.
+        is_short = (block.widths < width) & (block.widths > 1) & (not self._allows_short_rows)
+        if is_short.any():
+            at = is_short.argmax()
+            raise InputError(
+                f"Row {block.row_numbers[at]} has {block.widths[at]} cells, and the table has "
+                f"{width} columns. Correct it or, if it lacks its last cells, add --short-rows."
+            )
         padding = [pa.repeat("", len(block))] * (width - len(block.columns))
-        block = Block(block.row_numbers, block.columns[:width] + padding)
+        block = block.with_columns(block.columns[:width] + padding)
         if self.grid.names is None:  # Files joined end to end repeat their header.
             block = block.where(~_rows_equal_to(block, iter(self.header)))
         return block
@@ -97,7 +109,7 @@ class Sheet:
 
 
 def _trimmed(block: Block) -> Block:
-    return Block(block.row_numbers, [pc.utf8_trim_whitespace(column) for column in block.columns])
+    return block.with_columns([pc.utf8_trim_whitespace(column) for column in block.columns])
 
 
 def _rows_equal_to(block: Block, cells: Iterator[str]) -> NDArray[np.bool_]:

@@ -77,7 +77,8 @@ def _all_rows(sheet: Sheet, name: str) -> Block:
         raise InputError(f"{name} has no rows below its header.")
     # Column by column, so that the text is never held twice.
     columns = [pa.concat_arrays([block.columns.pop() for block in blocks]) for _ in sheet.names]
-    return Block(np.concatenate([block.row_numbers for block in blocks]), columns[::-1])
+    row_numbers = np.concatenate([block.row_numbers for block in blocks])
+    return Block(row_numbers, columns[::-1], np.full(len(row_numbers), len(columns)))
 
 
 class _Reading:
@@ -106,7 +107,8 @@ class _Reading:
         labels = self._read_labels(target_at)
         columns, left_out = self._read_features(target_at)
         reasons = [
-            f"{listing(self.names[at] for at in ats)} ({why})" for why, ats in left_out.items()
+            f"{listing([self.names[at] for at in ats], 20)} ({why})"
+            for why, ats in left_out.items()
         ]
         if reasons:
             self.notes.insert(0, f"Left out {'; '.join(reasons)}.")
@@ -184,12 +186,19 @@ class _Reading:
         values, strays = self.numbers.attempt(self.block, position)
         is_number = ~np.isnan(values)
         words = {}
-        if strays or not is_number.any():
+        if not is_number.all():
             counts = categories.text_counts(column.filter(pa.array(~is_number)))
-            # "None" and "unknown" are missing only among numbers.
+            # "unknown" is missing only among numbers. "None" may be the 0 of a short scale.
             missing = self.numbers.missing if is_number.any() else self.blanks | DOUBTFUL
+            if not (values == 0).any() and len(pd.unique(values)) <= kinds.MOST_STEPS:
+                missing = missing - ({"none", "nil"} - self.blanks)
             words = {text: count for text, count in counts.items() if text.lower() not in missing}
         kind = kinds.kind_of(name, position == self.filled[0], values[is_number], words)
+        if kind == "categories" and is_number.any():
+            self.notes.append(
+                f"Read {name!r} as categories, since it has {listing(words, 2)} beside numbers. "
+                "If it is a measurement, name it with --numbers."
+            )
         return kind, values if kind == "numbers" and not strays else None
 
     def _read_categories(self, position: int, is_label: bool = False) -> pd.Categorical:

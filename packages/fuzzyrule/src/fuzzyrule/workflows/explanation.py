@@ -83,7 +83,7 @@ def _clause(rules: RuleBase, case: pd.DataFrame, degree: Degrees, condition: Con
         return f"{name} is missing" + ("" if is_asked else f", which counts as {truth:.0%} {term}")
     if truth == 0:
         return f"{name} is {value}, where the rule asks for {term}"
-    if feature.kind == "category":
+    if feature.kind == "category" or (value == term and truth == 1):
         return f"{name} is {value}" + ("" if value == term else f" ({term})")
     adverb = next(word for least, word in _ADVERBS.items() if truth >= least)
     return f"{name} is {value}, which is {adverb}{term}" + (f" ({truth:.0%})" if adverb else "")

@@ -33,7 +33,7 @@ def encode_labels(y: Any, rows: int) -> tuple[tuple[Label, ...], Indices]:
 def _rarest(classes: Sequence[Label], labels: Indices) -> Label:
     """The class with the fewest rows; of equals, the last."""
     counts = np.bincount(labels, minlength=len(classes))
-    return classes[min(np.flatnonzero(counts)[::-1], key=counts.__getitem__)]
+    return classes[int(min(np.flatnonzero(counts)[::-1], key=counts.__getitem__))]
 
 
 def positive_class(wanted: Label | None, classes: Sequence[Label], labels: Indices) -> Label:

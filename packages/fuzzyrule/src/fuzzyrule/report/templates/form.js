@@ -56,13 +56,13 @@ function reason(text, points, detail = "") {
     .map((label, at) => [label, points[at]])
     .filter(([, amount]) => amount !== 0)
     .sort((one, other) => other[1] - one[1]);
-  const amounts = parts.map(([label, n]) => `${label} ${n < 0 ? "−" : "+"}${Math.abs(n).toFixed(2)}`);
+  const amounts = parts.map(([label, n]) => `${label}\u00a0${n < 0 ? "−" : "+"}${Math.abs(n).toFixed(2)}`);
   const style = parts[0]?.[1] > 0 ? classStyle(parts[0][0]) : "";
   return element("li", style, pair(text, amounts.join(", ")), element("small", "", detail));
 }
 
 function firingRule({ number, conditions, strength, points }) {
-  if (!conditions) return reason("The rules of one class together", points);
+  if (!conditions) return reason("Its rules together, scaled", points);
   const clauses = conditions.map((one) => `${one.feature} is ${one.is ?? `not ${one.is_not}`}`);
   const holds = strength === 1 ? "Holds fully" : `Holds ${percent(strength)}`;
   const item = reason(`${number}. ${clauses.join(" and ")}`, points, model.rules ? holds : "");
