@@ -115,8 +115,9 @@ class Evolution:
         mutants += members
         # A coordinate outside goes halfway from its parent to the bound.
         inside = np.minimum(np.maximum(mutants, self._lower), self._upper)
-        self._trials: Array = np.where(inside == mutants, mutants, (inside + members) / 2)
-        return self._trials
+        trials: Array = np.where(inside == mutants, mutants, (inside + members) / 2)
+        self._trials = trials
+        return trials
 
     def tell(self, values: Array) -> None:
         gains = self.values - values

@@ -64,7 +64,8 @@ class GaussianProcess:
         if len(self._owners) > points.shape[1]:
             is_chosen = np.floor(features * self._counts) == self._category
             features = np.where(self._counts > 1, 0.5 * is_chosen, features)
-        return features * np.exp(-self._settings[self._owners])
+        scaled: Array = features * np.exp(-self._settings[self._owners])
+        return scaled
 
     @property
     def noise(self) -> float:

@@ -53,6 +53,10 @@ class Portfolio:
             suits_the_others = (is_continuous and self._is_smooth) or ledger.walled_batches
             if suits_the_others and ledger.remaining > 40 * dimension:
                 return
+            if self._is_smooth and ledger.remaining > 50 * dimension:
+                # The model is blind to ripples along an axis, and a scan is not.
+                yield from scan(ledger, 25 * dimension)
+                yield from self._polish(0.2 * ledger.remaining)
             yield from surrogate.search(max(0.7 * ledger.remaining, 10))
 
     def _follow_walls(self) -> Part[None]:

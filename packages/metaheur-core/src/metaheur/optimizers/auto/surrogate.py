@@ -77,9 +77,10 @@ class Surrogate:
             variances = np.maximum(covariance.diagonal(), 0)
             at = (means - weight * np.sqrt(variances)).argmin()
             batch[row], means[at] = candidates[at], np.inf
-            covariance -= np.outer(
-                covariance[at], covariance[at] / (variances[at] + self._model.noise)
-            )
+            # Rounding can give correlations past 1, which would grow with each choice.
+            most = np.sqrt(variances * variances[at])
+            shared = np.clip(covariance[at], -most, most)
+            covariance -= np.outer(shared, shared / (variances[at] + self._model.noise))
         self._seen.update(point.tobytes() for point in batch)
         return batch
 

@@ -29,7 +29,8 @@ class FullCovariance:
         return np.dot(normals, self._root)  # type: ignore[no-any-return]
 
     def whiten(self, steps: Array) -> Array:
-        return (steps @ self._axes / self._lengths) @ self._axes.T
+        normals: Array = (steps @ self._axes / self._lengths) @ self._axes.T
+        return normals
 
     def add_variances(self, variances: Array) -> None:
         self.matrix += np.diag(variances)

@@ -23,7 +23,8 @@ def fold(samples: Array) -> Array:
     reach -= np.maximum(np.abs(reach) - (0.5 - MARGIN), 0.0) ** 2 * np.copysign(
         0.25 / MARGIN, reach
     )
-    return np.maximum(0.5 + reach * np.sign(offset), 0.0)
+    folded: Array = np.maximum(0.5 + reach * np.sign(offset), 0.0)
+    return folded
 
 
 def unfold(points: Array) -> Array:
