@@ -206,3 +206,12 @@ def test_tune_shows_sizes_and_saves_its_choice(run, write, patients):
     assert "30 rows that the search did not see" in ran.out
     cap = int(ran.out.partition("--max-rules ")[2].split()[0])
     assert 1 <= len(read_model("tuned.json")) <= cap <= 3
+
+
+def test_a_model_with_no_rules_warns_once_and_works(run):
+    pruned = ["--method", "network", "--no-refine", "--steps", 100, "--option", "prune=100"]
+    assert run("fit", "pima", *pruned, "--folds", 2).err.count("warning:") == 1
+    assert {row["prediction"] for row in run("predict", "model.json", "pima").rows} == {
+        "non-diabetic"
+    }
+    assert "ELSE decides" in run("explain", "model.json", "pima", "--row", 1).out

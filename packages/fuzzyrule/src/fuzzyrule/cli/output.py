@@ -4,7 +4,8 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,14 @@ def mention(notes: Iterable[str]) -> None:
     """Print beside the result, so that redirected output stays clean."""
     for note in notes:
         print(f"fuzzyrule: {_inert(note)}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def warnings_once() -> Iterator[None]:
+    """Hold warnings back, and print each once: every fold or trial would repeat them."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    mention(dict.fromkeys(f"warning: {warning.message}" for warning in caught))
 
 
 def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

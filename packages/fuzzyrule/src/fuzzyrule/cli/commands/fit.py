@@ -4,7 +4,14 @@ import argparse
 from pathlib import Path
 
 from fuzzyrule.cli.learning import read_job
-from fuzzyrule.cli.output import check_outputs, save_together, say, scores_data, scores_text
+from fuzzyrule.cli.output import (
+    check_outputs,
+    save_together,
+    say,
+    scores_data,
+    scores_text,
+    warnings_once,
+)
 from fuzzyrule.model.file import is_as_saved, model_text
 from fuzzyrule.workflows.validation import cross_validate
 from metaheur.cli.shell import to_json
@@ -22,16 +29,17 @@ def main(arguments: argparse.Namespace) -> None:
     table = job.table
     if not arguments.json:
         say("\n".join(table.notes) + "\n")
-    rules = job.fit()
-    outcome = cross_validate(
-        job.model,
-        table.features,
-        table.labels,
-        folds=folds,
-        groups=table.groups,
-        positive=job.positive,
-        seed=arguments.seed,
-    )
+    with warnings_once():
+        rules = job.fit()
+        outcome = cross_validate(
+            job.model,
+            table.features,
+            table.labels,
+            folds=folds,
+            groups=table.groups,
+            positive=job.positive,
+            seed=arguments.seed,
+        )
     files = {output: model_text(rules)}
     if arguments.report:
         from fuzzyrule.report.page import report_html

@@ -3,7 +3,7 @@
 import argparse
 
 from fuzzyrule.cli.learning import read_job
-from fuzzyrule.cli.output import check_outputs, say, scores_data, table_text
+from fuzzyrule.cli.output import check_outputs, say, scores_data, table_text, warnings_once
 from fuzzyrule.model.file import write_model
 from fuzzyrule.workflows.tuning import Candidate, Tuning, tune
 from metaheur.cli.shell import to_json
@@ -15,18 +15,19 @@ def main(arguments: argparse.Namespace) -> None:
     table = job.table
     if not arguments.json:
         say("\n".join(table.notes) + "\n")
-    tuning = tune(
-        job.model,
-        table.features,
-        table.labels,
-        trials=arguments.trials,
-        groups=table.groups,
-        positive=job.positive,
-        seed=arguments.seed,
-    )
-    settings = tuning.chosen.settings
-    if arguments.output:
-        write_model(job.fit(**settings), arguments.output)
+    with warnings_once():
+        tuning = tune(
+            job.model,
+            table.features,
+            table.labels,
+            trials=arguments.trials,
+            groups=table.groups,
+            positive=job.positive,
+            seed=arguments.seed,
+        )
+        settings = tuning.chosen.settings
+        if arguments.output:
+            write_model(job.fit(**settings), arguments.output)
     if arguments.json:
         candidates = [
             {"rules": one.rules, "conditions": one.conditions, "settings": one.settings}
