@@ -132,3 +132,16 @@ def test_the_first_run_is_centred_on_x0():
         seed=0,
     )
     assert result.fun < 0.01
+
+
+def test_a_restart_keeps_the_shape_and_sets_the_widest_deviation():
+    objective, strategy = (
+        rotated_ellipsoid(2),
+        Strategy(np.zeros(2), 1, 6, np.random.default_rng(0)),
+    )
+    for _ in range(61):
+        strategy.tell(objective(strategy.ask()))
+    shape = strategy.covariance.matrix / strategy.covariance.variances.max()
+    strategy.restart(np.ones(2), 0.1)
+    steps = strategy.sigma * strategy.covariance.shape(np.eye(2))
+    np.testing.assert_allclose(steps.T @ steps, 0.01 * shape)

@@ -46,9 +46,7 @@ class Rates:
             1 + 2 * bad.sum() ** 2 / (bad @ bad) / (mu_eff + 2),  # (51)
             (1 - self.c_1 - self.c_mu) / (n * self.c_mu),  # (52)
         )
-        self.weights = np.concatenate(
-            [good / good.sum(), negative_total * bad / -bad.sum()]
-        )  # (53)
+        self.weights = np.append(good / good.sum(), negative_total * bad / -bad.sum())  # (53)
         self.decay = 1 - self.c_1 - self.c_mu * float(self.weights.sum())
         self.expected_norm = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
         #: Generations between decompositions: C changes too slowly to need one each time.
@@ -77,6 +75,7 @@ class Strategy:
     def restart(self, mean: Array, sigma: float) -> None:
         """Begin at `mean` with the shape learned so far, `sigma` wide in the widest coordinate."""
         n = len(mean)
+        self.covariance.decompose()
         self.mean = mean.copy()
         self.sigma = sigma / math.sqrt(self.covariance.variances.max())
         self.generation = 0
