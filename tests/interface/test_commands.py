@@ -215,3 +215,15 @@ def test_a_model_with_no_rules_warns_once_and_works(run):
         "non-diabetic"
     }
     assert "ELSE decides" in run("explain", "model.json", "pima", "--row", 1).out
+
+
+def test_the_model_remembers_a_code_for_missing(run, write, patients):
+    run("fit", write(patients), "--folds", 2, "-o", "plain.json")
+    expected = [row["probability_sick"] for row in run("predict", "plain.json", "table.csv").rows]
+    for row in patients[1:]:
+        row[2], row[4] = row[2] or "0.0", row[4] or "not asked"
+    run("fit", write(patients), "--folds", 2, "--missing", "GLUCOSE=0", "--missing", "Not asked")
+    assert [
+        row["probability_sick"] for row in run("predict", "model.json", "table.csv").rows
+    ] == expected
+    assert "Did you mean 'glucose'" in run("fit", "table.csv", "--missing", "glucos=0").err

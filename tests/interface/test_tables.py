@@ -195,7 +195,7 @@ def test_real_categories_are_kept(write, values):
 
 def test_options_for_missing_values_and_case(write):
     path = write(column_table([3.5, 999, 4.5, "999.0"] * 5))
-    assert read_table(path, missing=["999"]).features["x"].isna().sum() == 10
+    assert read_table(path, missing=["999"]).features["x"].dropna().tolist() == [3.5, 4.5] * 5
     path = write(column_table(["AA", "AA", "Aa", "aa"] * 5))
     assert read_table(path).features["x"].nunique() == 1
     assert read_table(path, keep_case=True).features["x"].nunique() == 3

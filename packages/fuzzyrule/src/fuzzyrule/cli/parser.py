@@ -128,7 +128,9 @@ def _add_reading(parser: argparse.ArgumentParser, chooses_columns: bool) -> None
         choices=["point", "comma", ".", ","],
     )
     _add(group, "--encoding", "NAME", "for text that is not UTF-8, UTF-16 or Windows-1252")
-    _add_repeated(group, "--missing", "TEXT", "also means a missing value, such as 999")
+    _add_repeated(
+        group, "--missing", "TEXT", "also means missing: 999, or Glucose=0 for one column"
+    )
     group.add_argument(
         "--stray", choices=["number", "missing"], help='read "<5" among numbers as 5, or as missing'
     )

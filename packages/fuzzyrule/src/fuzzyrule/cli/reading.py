@@ -4,6 +4,8 @@ import argparse
 import dataclasses
 from typing import Any
 
+from fuzzyrule.model.file import read_model_and_codes
+from fuzzyrule.model.rule_base import RuleBase
 from fuzzyrule.tables import ReadOptions
 
 _MARKS = {"point": ".", "comma": ","}
@@ -14,3 +16,9 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     names = [field.name for field in dataclasses.fields(ReadOptions)]
     options = {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
     return options | {"decimal": _MARKS.get(arguments.decimal, arguments.decimal)}
+
+
+def model_and_options(arguments: argparse.Namespace) -> tuple[RuleBase, ReadOptions]:
+    """What `--missing` meant in training, it means in every later table."""
+    rules, codes = read_model_and_codes(arguments.model)
+    return rules, ReadOptions(**reading_options(arguments) | {"missing": codes + arguments.missing})

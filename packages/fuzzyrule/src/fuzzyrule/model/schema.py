@@ -97,6 +97,7 @@ class ModelEntry(_Strict):
     combinations: CombinationsEntry | None = None
     else_: dict[str, Points] = Field(alias="else")
     features: list[FeatureEntry]
+    missing_codes: list[str] = []
     checksum: str | None = None
 
     @model_validator(mode="after")

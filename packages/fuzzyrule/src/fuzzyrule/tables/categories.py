@@ -21,8 +21,10 @@ def text_counts(column: pa.Array) -> dict[str, int]:
     return dict(zip(counts.field(0).to_pylist(), counts.field(1).to_pylist(), strict=True))
 
 
-def blank_keys(options: ReadOptions) -> frozenset[str]:
-    return BLANKS | {key(text) for text in options.missing for key in (value_key, str.lower)}
+def blank_keys(options: ReadOptions, column: str) -> frozenset[str]:
+    return BLANKS | {
+        key(text) for text in options.missing_in(column) for key in (value_key, str.lower)
+    }
 
 
 def as_categories(column: pa.Array, meaning: Callable[[str], str | None]) -> pd.Categorical:

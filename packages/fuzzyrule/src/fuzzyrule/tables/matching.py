@@ -9,12 +9,12 @@ import pandas as pd
 
 from fuzzyrule.model.cmeans_terms import Cluster
 from fuzzyrule.model.terms import Categories, Feature, Trapezoid
-from fuzzyrule.tables.categories import as_categories, blank_keys
+from fuzzyrule.tables.categories import as_categories
 from fuzzyrule.tables.grid import Block
 from fuzzyrule.tables.numbers import NumberReader
 from fuzzyrule.tables.options import ReadOptions
 from fuzzyrule.tables.sheet import Sheet
-from fuzzyrule.tables.words import DOUBTFUL, counted, find_column, listing, tidy, value_key
+from fuzzyrule.tables.words import BLANKS, DOUBTFUL, counted, find_column, listing, tidy, value_key
 from metaheur.contracts.errors import InputError
 
 _MOST_UNSEEN = 100
@@ -23,12 +23,11 @@ _MOST_UNSEEN = 100
 class Vocabulary:
     """The categories that a model knows, found under any spelling."""
 
-    def __init__(self, known: Iterable[str], options: ReadOptions) -> None:
+    def __init__(self, column: str, known: Iterable[str], options: ReadOptions) -> None:
         self.known = {text: text for text in known}
         self.keep_case = options.keep_case
         self.by_key = {value_key(text, self.keep_case): text for text in reversed(self.known)}
-        self.blanks = blank_keys(options)
-        self.declared_missing = {value_key(text) for text in options.missing}
+        self.declared_missing = {value_key(text) for text in options.missing_in(column)}
         #: Some of the values that are neither known nor missing.
         self.unseen: dict[str, None] = {}
 
@@ -37,7 +36,7 @@ class Vocabulary:
         if key.casefold() in self.declared_missing:
             return None
         known = self.known.get(text) or self.by_key.get(key)
-        if known is not None or key.casefold() in self.blanks | DOUBTFUL:
+        if known is not None or key.casefold() in BLANKS | DOUBTFUL:
             return known
         if len(self.unseen) < _MOST_UNSEEN:
             self.unseen[text] = None
@@ -67,7 +66,7 @@ class ModelReader:
             if any(abs(point) >= 1000 for point in breakpoints(feature))
         }
         self.vocabularies = {
-            feature.name: Vocabulary(known_values(feature), options)
+            feature.name: Vocabulary(feature.name, known_values(feature), options)
             for feature in features
             if feature.kind == "category"
         }

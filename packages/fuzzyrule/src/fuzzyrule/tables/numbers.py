@@ -80,8 +80,7 @@ class NumberReader:
     ) -> None:
         """`in_thousands` are the columns in which 1.234 may well be over a thousand."""
         self.names, self.options = names, options
-        self.missing = NOT_NUMBERS | blank_keys(options)
-        self.missing_numbers = [value for text in options.missing for value in _one_reading(text)]
+        self.missing = [NOT_NUMBERS | blank_keys(options, name) for name in names]
         #: The spellings of a missing value seen so far among numbers.
         self.markers: set[str] = set()
         proofs = _proven_marks(first)
@@ -127,8 +126,9 @@ class NumberReader:
             encoded = column.dictionary_encode()
             distinct, strays = self._read_distinct(encoded.dictionary, block, position)
             values = distinct[encoded.indices.to_numpy()]
-        if self.missing_numbers:
-            values = np.where(np.isin(values, self.missing_numbers), np.nan, values)
+        for text in self.options.missing_in(self.names[position]):
+            code = next(iter(readings(text).values()), np.nan)  # 999 also stands for 999.0.
+            values = np.where(values == code, np.nan, values)
         return values, strays
 
     def _cast(self, column: pa.Array, position: int) -> Floats | None:
@@ -163,7 +163,9 @@ class NumberReader:
         has_word = pc.match_substring_regex(texts, _WORD).to_pylist()
         for index, text, is_text in zip(odd, texts.to_pylist(), has_word, strict=True):
             values[index] = np.nan
-            if (key := text.lower() if text.isascii() else value_key(text)) in self.missing:
+            if (key := text.lower() if text.isascii() else value_key(text)) in self.missing[
+                position
+            ]:
                 markers.add(key)
                 continue
             options = {} if is_text else readings(text)
@@ -184,10 +186,6 @@ class NumberReader:
         if np.isfinite(values).sum() > len(strays):
             self.markers |= markers
         return values, strays
-
-
-def _one_reading(text: str) -> list[float]:
-    return list(readings(text).values())[:1]
 
 
 def _proven_marks(block: Block) -> list[set[str]]:

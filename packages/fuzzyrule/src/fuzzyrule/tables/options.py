@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Literal
 
+from fuzzyrule.tables.words import name_key
+
 MAX_COLUMNS = 10_000
 #: Workbooks are read whole, so their limit holds for every command.
 MAX_WORKBOOK_BYTES = 100_000_000
@@ -27,7 +29,7 @@ class ReadOptions:
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
-    #: More spellings of a missing value.
+    #: More spellings of a missing value: "999" for every column, or "Glucose=0" for one.
     missing: Sequence[str] = ()
     #: Text among numbers: take the number in it ("<5" is 5), or take it as missing.
     stray: Literal["number", "missing"] | None = None
@@ -39,3 +41,18 @@ class ReadOptions:
     drop: Sequence[str] = ()
     numbers: Sequence[str] = ()
     categories: Sequence[str] = ()
+
+    def missing_by_column(self) -> list[tuple[str | None, str]]:
+        """`missing` as pairs of a column's name, or None for all, and a spelling."""
+        parts = [entry.partition("=") for entry in self.missing]
+        return [
+            (name, text) if equals and any(map(str.isalnum, name)) else (None, name + equals + text)
+            for name, equals, text in parts
+        ]
+
+    def missing_in(self, column: str) -> list[str]:
+        return [
+            text
+            for name, text in self.missing_by_column()
+            if name is None or name_key(name) == name_key(column)
+        ]

@@ -26,7 +26,7 @@ from fuzzyrule.tables.words import (
     require_column,
     value_key,
 )
-from metaheur.contracts.errors import InputError
+from metaheur.contracts.errors import InputError, unknown_name
 
 
 @dataclasses.dataclass
@@ -86,7 +86,9 @@ class _Reading:
         self.sheet, self.names, self.block, self.options = sheet, sheet.names, block, options
         self.numbers = NumberReader(sheet.grid, self.names, block, options)
         self.filled = [at for at, column in enumerate(block.columns) if _has_text(column)]
-        self.blanks = categories.blank_keys(options)
+        for name, _ in options.missing_by_column():
+            if name is not None and find_column(name, self.names) is None:
+                raise unknown_name("--missing column", name, self.names)
         self.notes: list[str] = []
         self.chosen: dict[int, str] = {
             at: "categories" for at, name in enumerate(self.names) if name in sheet.grid.categories
@@ -189,10 +191,14 @@ class _Reading:
         if not is_number.all():
             counts = categories.text_counts(column.filter(pa.array(~is_number)))
             # "unknown" is missing only among numbers. "None" may be the 0 of a short scale.
-            missing = self.numbers.missing if is_number.any() else self.blanks | DOUBTFUL
+            blanks = categories.blank_keys(self.options, name)
+            missing = self.numbers.missing[position] if is_number.any() else blanks | DOUBTFUL
             if not (values == 0).any() and len(pd.unique(values)) <= kinds.MOST_STEPS:
-                missing = missing - ({"none", "nil"} - self.blanks)
-            words = {text: count for text, count in counts.items() if text.lower() not in missing}
+                missing = missing - ({"none", "nil"} - blanks)
+            real, unread = self.numbers.missing[position] - missing, set(strays)
+            words = {
+                text: n for text, n in counts.items() if text in unread or text.lower() in real
+            }
         kind = kinds.kind_of(name, position == self.filled[0], values[is_number], words)
         if kind == "categories" and is_number.any():
             self.notes.append(
@@ -204,7 +210,7 @@ class _Reading:
     def _read_categories(self, position: int, is_label: bool = False) -> pd.Categorical:
         name, column = self.names[position], self.block.columns[position]
         counts = categories.text_counts(column)
-        missing = self.blanks
+        missing = categories.blank_keys(self.options, name)
         if name not in self.sheet.grid.categories:
             missing |= categories.missing_doubtfuls(counts, self.numbers.markers, is_label)
         meanings = categories.usual_spellings(counts, missing, self.options.keep_case)

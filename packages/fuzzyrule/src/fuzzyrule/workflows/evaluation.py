@@ -30,7 +30,7 @@ def evaluate(
     reader = ModelReader(source, rules.used_features, options)
     position = _target_position(rules, reader, target)
     name, class_names = reader.names[position], pd.Index(map(str, rules.classes))
-    vocabulary = Vocabulary(class_names, options)
+    vocabulary = Vocabulary(name, class_names, options)
     labels, probabilities, frames, unlabelled = [], [], [], 0
     for block, frame in reader:
         column = block.columns[position]

@@ -13,17 +13,14 @@ from fuzzyrule.cli.output import (
     scores_text,
     table_text,
 )
-from fuzzyrule.cli.reading import reading_options
-from fuzzyrule.model.file import read_model
-from fuzzyrule.tables import ReadOptions
+from fuzzyrule.cli.reading import model_and_options
 from fuzzyrule.workflows.evaluation import evaluate
 from metaheur.cli.shell import to_json
 
 
 def main(arguments: argparse.Namespace) -> None:
     check_outputs([arguments.report], [arguments.model, arguments.data])
-    rules = read_model(arguments.model)
-    options = ReadOptions(**reading_options(arguments))
+    rules, options = model_and_options(arguments)
     outcome, rows, notes = evaluate(
         rules, arguments.data, options, arguments.target, arguments.positive, bool(arguments.report)
     )

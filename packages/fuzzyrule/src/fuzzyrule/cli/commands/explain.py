@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fuzzyrule.cli.output import mention, say
-from fuzzyrule.cli.reading import reading_options
-from fuzzyrule.model.file import read_model
-from fuzzyrule.tables import ModelReader, ReadOptions
+from fuzzyrule.cli.reading import model_and_options
+from fuzzyrule.tables import ModelReader
 from fuzzyrule.tables.categories import as_categories
 from fuzzyrule.tables.kinds import is_named_as_id
 from fuzzyrule.tables.words import counted, require_column, tidy, value_key
@@ -20,8 +19,7 @@ _SHOWN_UNASKED = 10
 
 
 def main(arguments: argparse.Namespace) -> None:
-    rules = read_model(arguments.model)
-    options = ReadOptions(**reading_options(arguments))
+    rules, options = model_and_options(arguments)
     reader = ModelReader(arguments.data, rules.used_features, options)
     for title, case in _chosen_cases(reader, arguments):
         say(explain_case(rules, case, title) + "\n")

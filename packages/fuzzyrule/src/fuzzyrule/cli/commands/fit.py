@@ -40,7 +40,7 @@ def main(arguments: argparse.Namespace) -> None:
             positive=job.positive,
             seed=arguments.seed,
         )
-    files = {output: model_text(rules)}
+    files = {output: model_text(rules, arguments.missing)}
     if arguments.report:
         from fuzzyrule.report.page import report_html
 

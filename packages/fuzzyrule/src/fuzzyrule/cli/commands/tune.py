@@ -4,9 +4,10 @@ import argparse
 
 from fuzzyrule.cli.learning import read_job
 from fuzzyrule.cli.output import check_outputs, say, scores_data, table_text, warnings_once
-from fuzzyrule.model.file import write_model
+from fuzzyrule.model.file import model_text
 from fuzzyrule.workflows.tuning import Candidate, Tuning, tune
 from metaheur.cli.shell import to_json
+from metaheur.contracts.files import write_text
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -27,7 +28,7 @@ def main(arguments: argparse.Namespace) -> None:
         )
         settings = tuning.chosen.settings
         if arguments.output:
-            write_model(job.fit(**settings), arguments.output)
+            write_text(arguments.output, model_text(job.fit(**settings), arguments.missing))
     if arguments.json:
         candidates = [
             {"rules": one.rules, "conditions": one.conditions, "settings": one.settings}
