@@ -127,10 +127,9 @@ class Strategy:
         step = np.dot(weights, steps[:mu])  # (41)
         self.mean += self.sigma * step  # (42)
 
+        whitened_step = np.dot(weights, normals[:mu])
         self._sigma_path *= 1 - c_sigma  # (43)
-        self._sigma_path += math.sqrt(c_sigma * (2 - c_sigma) * rates.mu_eff) * np.dot(
-            weights, normals[:mu]
-        )
+        self._sigma_path += math.sqrt(c_sigma * (2 - c_sigma) * rates.mu_eff) * whitened_step
         length = math.sqrt(np.dot(self._sigma_path, self._sigma_path)) / rates.expected_norm
         self.sigma *= math.exp(min(c_sigma / rates.d_sigma * (length - 1), 1))  # (44)
 
