@@ -64,9 +64,10 @@ def main():
             )
             model.fit(X, y)  # Loads the kernels, or compiles them.
             seconds = np.median([timed(model.fit, X, y)[0] for _ in range(3)])
-            reached = loss(*model.network_.shape.matrices(model.network_.weights))
+            matrices = model.network_.shape.matrices(model.network_.weights)
+            reached = "-" if refine else f"{loss(*matrices):.3f}"  # A refit's inputs differ.
             work = f"Whole fit, {optimizer or 'random'} start, refine={refine}"
-            print(f"| {work} | {seconds:.2f} | {plain / seconds:.0f} | {reached:.3f} |")
+            print(f"| {work} | {seconds:.2f} | {plain / seconds:.0f} | {reached} |")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from fuzzyrule.paper import accuracy
-from fuzzyrule.paper.search import RUNS, least_error, search_section
+from fuzzyrule.paper.search import RUNS, least_error, run_searches, search_section
 from fuzzyrule.paper.setup import set_up
 from fuzzyrule.paper.trials import NETWORK_TEST, RANDOM, RULES_TEST, RULES_TRAINING, run_trials
 from metaheur.contracts.document import Section
@@ -42,12 +42,12 @@ _READING = (
 
 
 def reproduce(settings: ReproductionSettings) -> Iterator[Section]:
-    section, published, equal = search_section(SETUP, settings, _READING, TABLE_2)
-    yield section
+    found = run_searches(SETUP, settings)
+    yield search_section(SETUP, found, _READING, TABLE_2)
     pima = run_trials(SETUP, "pima", settings)
     yield accuracy.accuracy_section(pima, TABLE_3, settings.quick)
 
-    errors, least_p = published.errors[0, 0], least_p_value(RUNS, "signed-rank")
+    errors, least_p = found.published.errors[0, 0], least_p_value(RUNS, "signed-rank")
     mean, spread = errors.mean(), errors.std(ddof=1)
     claims = [
         Claim(
@@ -56,8 +56,7 @@ def reproduce(settings: ReproductionSettings) -> Iterator[Section]:
             f"{mean:.1f} ± {spread:.1f}",
             bool(mean - 2 * spread / math.sqrt(len(errors)) <= 103),
         ),
-        least_error(published, SETUP.as_published, "103; best rival cs 108; +/=/- 4/0/0"),
-        least_error(equal, SETUP.equal, "not tried"),
+        *least_error(SETUP, found, "103; best rival cs 108; +/=/- 4/0/0"),
         Claim(
             "The signed-rank test against hs gives this p",
             "1.27e-10",

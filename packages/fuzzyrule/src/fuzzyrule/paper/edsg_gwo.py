@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fuzzyrule.paper import accuracy
-from fuzzyrule.paper.search import least_error, search_section
+from fuzzyrule.paper.search import least_error, run_searches, search_section
 from fuzzyrule.paper.setup import set_up
 from fuzzyrule.paper.trials import NETWORK_TEST, NETWORK_TRAINING, RANDOM, RULES_TEST, run_trials
 from metaheur.contracts.document import Section
@@ -46,18 +46,17 @@ _SCALE = (
 
 
 def reproduce(settings: ReproductionSettings) -> Iterator[Section]:
-    section, published, equal = search_section(SETUP, settings, _SCALE, ERRORS)
-    yield section
+    found = run_searches(SETUP, settings)
+    yield search_section(SETUP, found, _SCALE, ERRORS)
     pima = run_trials(SETUP, "pima", settings)
     yield accuracy.accuracy_section(pima, PIMA, settings.quick)
     cancer = run_trials(SETUP, "breast-cancer", settings)
     yield accuracy.accuracy_section(cancer, BREAST_CANCER, settings.quick)
 
-    half = float(published.errors[0, 0].mean() / 2)
+    half = float(found.published.errors[0, 0].mean() / 2)
     claims = [
         Claim("edsg-gwo's error, a mean over the outputs", "0.19", f"{half:.3f}", half < 0.195),
-        least_error(published, SETUP.as_published, "0.19; best rival 0.20"),
-        least_error(equal, SETUP.equal, "not tried"),
+        *least_error(SETUP, found, "0.19; best rival 0.20"),
         accuracy.reaches(pima[0], NETWORK_TEST, 72.92),
         accuracy.reaches(pima[0], RULES_TEST, 77.08),
         accuracy.all_beat_random(pima[0], NETWORK_TRAINING, "6 of 6 do"),

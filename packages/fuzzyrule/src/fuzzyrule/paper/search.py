@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from fuzzyrule.paper.setup import Regime, Setup
 from metaheur.contracts.document import Block, Section, Table
@@ -15,8 +16,51 @@ RUNS, QUICK_RUNS = 30, 5
 BOUND, OTHER_BOUNDS = 2, (1, 5, 10)
 
 
+class Searches(NamedTuple):
+    """The comparisons: at the paper's limit, there with other bounds, and at equal evaluations."""
+
+    published: Comparison
+    other_bounds: Comparison
+    equal: Comparison
+
+
+def run_searches(setup: Setup, settings: ReproductionSettings) -> Searches:
+    return Searches(
+        _search(setup, setup.as_published, settings, [BOUND]),
+        _search(setup, setup.as_published, settings, OTHER_BOUNDS),
+        _search(setup, setup.equal, settings, [BOUND]),
+    )
+
+
+def search_section(setup: Setup, found: Searches, text: str, stated: Mapping[str, str]) -> Section:
+    """The tables and plots, with the paper's `stated` errors beside ours."""
+    by_bound = f"Network error after {setup.as_published.name}, by bound"
+    blocks = [
+        f"{text} The paper gives no bounds: each weight lies within ±{BOUND}, and one table tries "
+        "others. This problem has no known optimum to move.",
+        *_blocks(found.published, setup.as_published, stated),
+        tables.mean_table(found.other_bounds, by_bound),
+        *_blocks(found.equal, setup.equal, None),
+    ]
+    return Section("The network's starting weights", blocks)
+
+
+def least_error(setup: Setup, found: Searches, paper: str) -> list[Claim]:
+    """That the paper's optimizer beats every rival. If that turns on the bounds, it is open."""
+    published = _least_error(found.published, setup.as_published, paper)
+    signs = tables.pairwise(found.other_bounds, "rank-sum").signs[:, 1:]
+    won = [f"±{bound}" for bound, row in zip(OTHER_BOUNDS, signs, strict=True) if all(row == "+")]
+    return [
+        published._replace(
+            ours=f"{published.ours}; with other bounds it leads at {', '.join(won) or 'none'}",
+            holds=published.holds if len(won) == len(signs) * bool(published.holds) else None,
+        ),
+        _least_error(found.equal, setup.equal, "not tried"),
+    ]
+
+
 def _search(
-    setup: Setup, regime: Regime, settings: ReproductionSettings, bounds: Sequence[int] = (BOUND,)
+    setup: Setup, regime: Regime, settings: ReproductionSettings, bounds: Sequence[int]
 ) -> Comparison:
     """Every optimizer on the training rows of one split of PIMA."""
     shared = {"objective": setup.optimizer, "as_in_papers": True}
@@ -31,24 +75,7 @@ def _search(
     )
 
 
-def search_section(
-    setup: Setup, settings: ReproductionSettings, text: str, stated: Mapping[str, str]
-) -> tuple[Section, Comparison, Comparison]:
-    """The section, with the paper's `stated` errors; and the comparison under each regime."""
-    published, equal = (_search(setup, regime, settings) for regime in setup.regimes)
-    others = _search(setup, setup.as_published, settings, OTHER_BOUNDS)
-    blocks = [
-        f"{text} The paper gives no bounds: each weight lies within ±{BOUND}, and one table tries "
-        "others. This problem has no known optimum to move.",
-        *_blocks(published, setup.as_published, stated),
-        tables.mean_table(others, f"Network error after {setup.as_published.name}, by bound"),
-        *_blocks(equal, setup.equal, None),
-    ]
-    return Section("The network's starting weights", blocks), published, equal
-
-
-def least_error(comparison: Comparison, regime: Regime, paper: str) -> Claim:
-    """Holds if the paper's optimizer is significantly better than every rival."""
+def _least_error(comparison: Comparison, regime: Regime, paper: str) -> Claim:
     signs = tables.pairwise(comparison, "rank-sum").signs[0, 1:]
     means = comparison.errors[0].mean(axis=1)
     rival = 1 + int(means[1:].argmin())
