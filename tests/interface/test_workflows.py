@@ -7,7 +7,6 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from fuzzyrule import FuzzyRuleClassifier
 from fuzzyrule.tables import read_table
-from fuzzyrule.workflows import validation
 from fuzzyrule.workflows.scores import Outcome
 from fuzzyrule.workflows.tuning import tune
 from fuzzyrule.workflows.validation import assign_folds, cross_validate
@@ -65,9 +64,9 @@ def test_a_class_with_one_row_is_missed_not_fatal(labels):
     np.testing.assert_allclose(outcome.probabilities.sum(axis=1), 1)
 
 
-def test_a_large_table_stops_once_enough_rows_are_held_out(table, monkeypatch):
-    monkeypatch.setattr(validation, "ENOUGH_HELD_OUT", 20)
-    outcome = cross_validate(FuzzyRuleClassifier(random_state=0), table.features, table.labels)
+def test_a_large_table_stops_once_enough_rows_are_held_out(table):
+    model = FuzzyRuleClassifier(random_state=0)
+    outcome = cross_validate(model, table.features, table.labels, enough=20)
     assert outcome.origin == "24 held-out rows (1 of 5 folds)"
 
 

@@ -44,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_judging(fit, f"{_TARGET} (default: the last)")
     _add(fit, "-o --output", "FILE", "where to save the model (default: model.json)")
     _add(fit, "--report", "FILE", "also write a web page, with a form for a new case")
-    _add(fit, "--folds", "N", "cross-validation folds (default: 5)", type=count, default=5)
+    _add(fit, "--folds", "N", "cross-validation folds (default: 5)", type=count)
     _add_learning(fit)
 
     predict = command("predict", "add each row's class and probabilities, as CSV", "MODEL", "DATA")

@@ -33,12 +33,14 @@ def cross_validate(
     y: Any,
     *,
     folds: int = 5,
+    enough: int = ENOUGH_HELD_OUT,
     groups: Any = None,
     positive: Label | None = None,
     seed: int = 0,
 ) -> Outcome:
     """Predict each row with a copy of `model` that was fitted on the other folds.
 
+    No further fold is fitted once `enough` rows are predicted.
     Rows with the same value in `groups` stay in one fold. `positive` defaults to the rarest class.
     """
     frame = as_frame(X)
@@ -46,9 +48,9 @@ def cross_validate(
     positive = positive_class(positive, classes, labels)
     fold_of = assign_folds(labels, groups, whole_number("folds", folds, 2), seed)
     sizes = np.bincount(fold_of)
-    used = min(len(sizes), int(np.searchsorted(sizes.cumsum(), ENOUGH_HELD_OUT)) + 1)
-    # The network trains outside Python's lock, so its folds gain from threads.
-    threads = min(used, _MOST_THREADS) if model.method == "network" else 1
+    used = min(len(sizes), int(np.searchsorted(sizes.cumsum(), enough)) + 1)
+    # The papers' form is nearly all network training, which runs outside Python's lock.
+    threads = 1 if model.refine else min(used, _MOST_THREADS)
     template = clone(model).set_params(progress=False) if threads > 1 else model
 
     def predict_fold(fold: int) -> tuple[Array, Array | None]:

@@ -19,12 +19,14 @@ from metaheur.contracts.errors import InputError
 from metaheur.contracts.options import whole_number
 
 DEFAULT_OUTPUT = "model.json"
+_WIDE = 20
 
 
 def main(arguments: argparse.Namespace) -> None:
     output = arguments.output or _default_output()
     check_outputs([output, arguments.report], [arguments.data])
-    folds = whole_number("--folds", arguments.folds, 2)
+    if arguments.folds is not None:
+        whole_number("--folds", arguments.folds, 2)
     job = read_job(arguments)
     table = job.table
     if not arguments.json:
@@ -35,10 +37,10 @@ def main(arguments: argparse.Namespace) -> None:
             job.model,
             table.features,
             table.labels,
-            folds=folds,
             groups=table.groups,
             positive=job.positive,
             seed=arguments.seed,
+            **_folds(arguments, table.features.shape[1]),
         )
     files = {output: model_text(rules, arguments.missing)}
     if arguments.report:
@@ -58,6 +60,13 @@ def main(arguments: argparse.Namespace) -> None:
         f"On held-out rows ({outcome.origin}):\n{scores_text(outcome)}",
         f"Saved the rules above, fitted on all rows, to {output}{report}.",
     )
+
+
+def _folds(arguments: argparse.Namespace, columns: int) -> dict[str, int]:
+    if arguments.folds is not None:
+        return {"folds": arguments.folds}
+    # Each such fit takes seconds, so hold out one quarter, as the papers do.
+    return {"folds": 4, "enough": 1} if arguments.no_refine and columns > _WIDE else {}
 
 
 def _default_output() -> str:
