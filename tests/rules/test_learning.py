@@ -43,7 +43,8 @@ def test_the_gradient_matches_finite_differences(classes):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_refitted_weights_are_those_of_logistic_regression(classes):
+def test_refitted_weights_are_those_of_logistic_regression(classes, monkeypatch):
+    monkeypatch.setattr("fuzzyrule.learning.draft.KNEE", 1e4)  # A plain ridge, like the peer's.
     draft = refit(with_round_breakpoints(random_draft(classes)), Directions({}, classes), 30, 0)
     inputs, sample = draft.strengths[1:].T.astype(float), draft.sample
     peer = LogisticRegression(C=1 / RIDGE, tol=1e-8)
@@ -118,3 +119,17 @@ def test_an_optimizer_can_search_the_breakpoints(clinic):
     assert searched.loss < start.loss - 1
     model = FuzzyRuleClassifier(optimizer="cma-es", method_options={"budget": 50}, random_state=0)
     assert model.fit(*clinic).score(*clinic) > 0.75
+
+
+def test_a_band_is_told_by_its_two_sides():
+    x = np.random.default_rng(0).uniform(0, 100, size=(3000, 1))
+    rules = FuzzyRuleClassifier(random_state=0).fit(x, abs(x[:, 0] - 50) < 10).rules_
+    assert {rule.premise for rule in rules} == {"x0 is Low", "x0 is High"}
+    assert rules.predict([[37], [43], [57], [63]]).tolist() == [False, True, True, False]
+
+
+def test_sixty_classes():
+    X = np.random.default_rng(0).random((2500, 2))
+    y = (X[:, 0] * 10).astype(int) * 6 + (X[:, 1] * 6).astype(int)
+    model = FuzzyRuleClassifier(random_state=0).fit(X[:2000], y[:2000])
+    assert model.score(X[2000:], y[2000:]) > 0.75

@@ -128,3 +128,11 @@ def test_any_small_table_gives_probabilities(rows, repeats):
     y[:2] = 0, 1
     probabilities = fit(table, y).predict_proba(table)
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+
+
+def test_a_large_table_of_few_different_rows_keeps_its_evidence():
+    rng = np.random.default_rng(0)
+    X = rng.random((50_000, 3)) < 0.5
+    truth = 0.3 + 0.3 * X[:, 0] + 0.1 * X[:, 1]
+    model = fit(X, rng.random(len(X)) < truth)
+    np.testing.assert_allclose(model.predict_proba(X)[:, 1], truth, atol=0.02)

@@ -172,7 +172,7 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.array(learned.rules.classes)
         names = [feature.name for feature in learned.rules.features]
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names != [f"x{index}" for index in range(len(names))]:
             self.feature_names_in_ = np.array(names, dtype=object)
         return self

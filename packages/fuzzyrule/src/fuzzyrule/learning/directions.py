@@ -65,7 +65,7 @@ class Directions:
 
 def constrained_step(hessian: Array, gradient: Array, limits: Array, slack: Array) -> Array:
     """The step that maximises a quadratic gain while `limits @ step + slack >= 0`."""
-    free: Array = np.linalg.solve(hessian, gradient)
+    free = np.asarray(np.linalg.solve(hessian, gradient), dtype=np.float64)
     if not len(limits) or (limits @ free + slack).min() >= 0:
         return free
     # Lawson and Hanson's least-distance programming, in coordinates where the Hessian is 1.

@@ -10,6 +10,8 @@ from fuzzyrule.model.columns import Array
 
 #: The ridge penalty on the rules' weights.
 RIDGE = 0.05
+#: Past this weight the penalty grows linearly, or two copies of a rule would cost less than one.
+KNEE = 2.5
 
 
 class Draft:
@@ -29,7 +31,7 @@ class Draft:
         self.probabilities: Rows = odds / total
         scores -= np.log(total)
         self.misfit = -float((sample.weighted_targets * scores).sum())
-        self.loss = self.misfit + RIDGE / 2 * float(np.vdot(weights[1:], weights[1:]))
+        self.loss = self.misfit + RIDGE * KNEE * float((np.hypot(weights[1:], KNEE) - KNEE).sum())
 
     @classmethod
     def without_rules(cls, sample: Sample) -> "Draft":
@@ -51,6 +53,12 @@ class Draft:
 
     def on(self, sample: Sample) -> "Draft":
         return Draft(sample, self.premises, self.weights)
+
+    def ridges(self) -> Array:
+        """For each weight, the penalty's slope divided by the weight."""
+        ridges: Array = RIDGE * KNEE / np.hypot(self.weights, KNEE)
+        ridges[0] = 0
+        return ridges
 
     def residuals(self) -> Rows:
         """Outputs by rows: how fast the loss falls as a score rises."""

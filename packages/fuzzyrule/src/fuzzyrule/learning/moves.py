@@ -44,14 +44,14 @@ class Moves:
         weighted = old * curvatures[:, None]
         hessians = (weighted @ old.T).astype(np.float64)
         hessians *= 1 + 1e-5 * np.eye(len(old))
-        self._inverse = np.linalg.inv(hessians + np.diag([1e-3] + [RIDGE] * draft.rule_count))
+        ridges = draft.ridges().T
+        self._inverse = np.linalg.inv(hessians + (ridges[:, None] + 1e-3) * np.eye(len(old)))
         overlap = weighted @ new.T
         # Outputs by rules by candidates: how the rules in use would imitate each candidate.
         self._imitation = self._inverse @ overlap
         novelty = curvatures @ (new * new).T - (overlap * self._imitation).sum(axis=1)
         self._novelty = np.maximum(novelty, 0) + RIDGE
-        unspent = residuals @ old.T
-        unspent[:, 1:] -= RIDGE * draft.weights[1:].T
+        unspent = residuals @ old.T - ridges * draft.weights.T
         pull = residuals @ new.T - (self._imitation * unspent[:, :, None]).sum(axis=1)
         self._added = directions.nearest(self._candidates, (pull / self._novelty).T).T
         self._kept = draft.weights.T[:, :, None] - self._imitation * self._added[:, None]

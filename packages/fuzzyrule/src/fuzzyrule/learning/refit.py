@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fuzzyrule.learning.atoms import Atom, Ramp, atoms_of, substituted
 from fuzzyrule.learning.directions import Directions, constrained_step
-from fuzzyrule.learning.draft import RIDGE, Draft
+from fuzzyrule.learning.draft import Draft
 from fuzzyrule.learning.sample import Rows, Sample
 from fuzzyrule.model.columns import Array
 
@@ -93,10 +93,11 @@ def derivatives(draft: Draft, ramps: Sequence[Ramp] = ()) -> tuple[Array, Array]
         by_weight = (strengths[:, None] * fitted).reshape(count, -1)
         means = np.concatenate([by_weight, np.einsum("kpn,kn->pn", slopes, fitted)])
         hessian -= means @ means.T
-    gradient[outputs:count] -= RIDGE * draft.weights[1:].ravel()
+    ridges = draft.ridges().ravel()
+    gradient[:count] -= ridges * draft.weights.ravel()
     # The rest keeps the Hessian positive in spite of single precision.
     diagonal = 1e-3 + 1e-5 * np.abs(hessian.diagonal()) + 1e-7 * sample.weights.sum()
-    diagonal[outputs:count] += RIDGE
+    diagonal[:count] += ridges
     return gradient, hessian + np.diag(diagonal)
 
 

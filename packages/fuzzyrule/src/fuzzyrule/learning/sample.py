@@ -37,6 +37,7 @@ class Sample:
         self.gaps = [np.flatnonzero(row) for row in np.isnan(self.values)]
         self.aim_at(targets)
         self._degrees: dict[Atom, Rows] = {}
+        self._means: dict[Atom, float] = {}
 
     @classmethod
     def of(cls, data: Training, axes: Sequence[Axis]) -> "Sample":
@@ -75,7 +76,9 @@ class Sample:
         return strengths
 
     def mean_degree(self, atom: Atom) -> float:
-        return float(self.degree(atom) @ self.weights / self.weights.sum())
+        if atom not in self._means:
+            self._means[atom] = float(self.degree(atom) @ self.weights / self.weights.sum())
+        return self._means[atom]
 
     def _compute_degree(self, atom: Atom) -> Rows:
         if isinstance(atom, Ramp):
@@ -122,7 +125,7 @@ def merged(data: Training) -> Training:
     for feature in data.features:
         keys = keys * np.uint64(1_000_003) ^ pd.util.hash_array(data.columns[feature.name])
     _, rows, group = np.unique(keys, return_index=True, return_inverse=True)
-    return take(data, rows, np.bincount(group, data.weights))
+    return take(data, rows, np.bincount(group, data.weights).astype(np.float64))
 
 
 def as_evidence(data: Training) -> Training:

@@ -13,17 +13,21 @@ from fuzzyrule.learning.atoms import (
     Premise,
     Ramp,
     atoms_of,
+    is_blank,
     joined,
 )
 from fuzzyrule.learning.axes import BINS, Axis
 from fuzzyrule.learning.draft import RIDGE, Draft
 from fuzzyrule.learning.sample import Indices, Rows, Sample
+from fuzzyrule.model.columns import Array
 from fuzzyrule.model.terms import Blank, Categories, Term, Trapezoid
 
 #: How many pairs of a premise and a feature go on to be scored exactly.
 SHORTLIST = 24
 #: The most categories that one condition lists.
-MAX_GROUP = 4
+MAX_GROUP = 8
+#: What "is missing" must gain, in nats, beyond any other condition: it says little to a reader.
+BLANK_COST = 2.0
 _KNOTS_TRIED = [0, 1, 2, 4, 6, 8, 10, 12, 14, 15, 16]
 _HISTOGRAM_CELLS = 4_000_000
 
@@ -46,6 +50,7 @@ class Scanner:
         most = max(1, *map(len, self._atoms))
         self._degrees = np.zeros((len(axes), most, self._width), dtype=np.float32)
         self._ends = np.full((2, len(axes), most), np.nan)
+        self._is_blank = np.zeros((len(axes), most), dtype=bool)
         for index in range(len(axes)):
             self._describe(index, bins[index])
         self._squares = self._degrees**2
@@ -82,9 +87,8 @@ class Scanner:
                 atom = self._atoms[feature][choice]
             else:
                 atom = self._group(feature, orders[feature, :-choice, index])
-            premises.append(joined(parent, (atom, False)))
-            if parent:
-                premises.append(joined(parent, (atom, True)))
+            signs = (False, True) if parent else (False,)
+            premises += [joined(parent, (atom, negated)) for negated in signs]
         return premises
 
     def _best(self, draft: Draft, parents: Sequence[Premise]) -> tuple[Rows, Indices, Indices]:
@@ -102,6 +106,7 @@ class Scanner:
         gains = (self._degrees @ pull) ** 2 / (np.abs(spread) + RIDGE)
         split = (draft.outputs, len(parents))
         gains = gains.reshape(features, -1, *split).sum(axis=2)
+        gains[self._is_blank] -= 2 * BLANK_COST
         self._rule_out(draft, gains)
         best, choices = gains.max(axis=1), gains.argmax(axis=1)
         orders = np.zeros((features, MAX_GROUP, len(parents)), dtype=np.intp)
@@ -152,13 +157,13 @@ class Scanner:
         else:
             bins = np.nan_to_num(values).astype(np.intp)
         bins[self._sample.gaps[feature]] = self._width - 1
-        return bins
+        return np.asarray(bins, dtype=np.intp)
 
     def _describe(self, feature: int, bins: Indices) -> None:
         sample, atoms = self._sample, self._atoms[feature]
         counts = np.bincount(bins, minlength=self._width)
 
-        def means(values: Rows) -> Rows:
+        def means(values: Rows) -> Array:
             return np.bincount(bins, values, self._width) / np.maximum(counts, 1)
 
         ramps = [atom for atom in atoms if isinstance(atom, Ramp)]
@@ -171,6 +176,7 @@ class Scanner:
             self._ends[:, feature, : len(ramps)] = starts, ends
         for index in range(len(ramps), len(atoms)):
             self._degrees[feature, index] = means(sample.degree(atoms[index]))
+            self._is_blank[feature, index] = is_blank(atoms[index])
 
 
 def _candidates(

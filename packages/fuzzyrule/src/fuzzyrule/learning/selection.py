@@ -27,7 +27,7 @@ from metaheur.engine.progress import progress_bar
 #: Up to this many different rows, the rules learn from a teacher.
 TEACHER_ROWS = 1500
 #: The most rows that choose the rules, and that set their weights and breakpoints at the end.
-SEARCH_ROWS, REFIT_ROWS = 20_000, 200_000
+SEARCH_ROWS, REFIT_ROWS = 40_000, 200_000
 
 
 def select_rules(
@@ -55,7 +55,8 @@ def select_rules(
             draft = draft.on(Sample.of(more, draft.sample.axes))
         draft = refit(polish(draft) if polish else draft, directions, 4, price / 20)
         draft = with_round_breakpoints(with_shared_ramps(draft, directions, price))
-        draft, free = with_fewer_weights(refit(draft, directions, 1, 0), directions, 0.3 * price)
+        weight_price = price * min(0.3, 3 / len(data.classes))
+        draft, free = with_fewer_weights(refit(draft, directions, 1, 0), directions, weight_price)
         return as_rule_base(refit(draft, directions, 4, price / 50, free), data, directions)
 
 
@@ -67,10 +68,11 @@ def _choose(
     rng: np.random.Generator,
 ) -> tuple[Draft, float]:
     """The chosen rules, and the price that each of their conditions has earned."""
-    drawn = thinned(data, _row_limit(data, SEARCH_ROWS), rng)
-    rows = merged(drawn)
-    if drawn is not data or not repeats_by_nature(rows):
-        rows = as_evidence(rows)
+    if len(data.labels) > (limit := _row_limit(data, SEARCH_ROWS)):
+        rows = merged(as_evidence(thinned(data, limit, rng)))
+    else:
+        rows = merged(data)
+        rows = rows if repeats_by_nature(rows) else as_evidence(rows)
     real = Sample.of(rows, [Axis.of(one, rows.columns[one.name]) for one in rows.features])
     # On labels, a condition must beat what the best of many would gain by chance, and matter.
     by_chance = 0.8 * math.log(len(real.axes)) + 0.7 * len(data.classes)

@@ -41,8 +41,8 @@ KERNELS = (
 )
 #: An opinion's share falls by a factor of e with each such loss, in nats.
 TEMPERATURE = 6.0
-#: What was chosen by the labels looks better on them than it is: it must win by this many nats.
-HANDICAP = 20.0
+#: What was chosen by the labels looks better on them than it is: it must win by up to this.
+HANDICAP = 12.0
 
 
 def taught_sample(pilot: Draft, price: float, rng: np.random.Generator) -> Sample | None:
@@ -60,7 +60,8 @@ def taught_sample(pilot: Draft, price: float, rng: np.random.Generator) -> Sampl
         choosing = HANDICAP / 2 + 1.5 * len(used) * math.log(features)
         narrow = _opinions(real, asked, used, KERNELS[1:3])
         views += [Opinion(view.probabilities, view.loss + choosing) for view in narrow]
-    pilot_loss = pilot.misfit + HANDICAP + price * pilot.condition_count
+    pilot_loss = pilot.misfit + price * pilot.condition_count
+    pilot_loss += min(HANDICAP, 0.2 * pilot_loss)
     views.append(Opinion(pilot.on(asked).probabilities, pilot_loss))
     shares = softmax([-view.loss / TEMPERATURE for view in views])
     if shares[-1] > 0.5:

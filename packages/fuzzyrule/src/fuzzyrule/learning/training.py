@@ -100,7 +100,7 @@ def _class_weights(
         return np.ones(len(classes))
     if isinstance(given, str) and given == "balanced":
         totals = np.bincount(labels, weights)
-        return np.divide(totals[totals > 0].mean(), totals, out=totals * 0, where=totals > 0)
+        return np.asarray(totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf))
     if not isinstance(given, dict):
         raise InputError(f'class_weight must be "balanced", a dict or None, not {given!r}.')
     unknown = [label for label in given if label not in classes]

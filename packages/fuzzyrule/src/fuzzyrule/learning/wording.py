@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fuzzyrule.learning.atoms import Atom, Clause, Premise, is_blank
+from fuzzyrule.learning.atoms import Atom, Clause, Premise, atoms_of, is_blank
 from fuzzyrule.learning.contract import Training
 from fuzzyrule.learning.directions import Directions
 from fuzzyrule.learning.draft import Draft
@@ -34,7 +34,7 @@ def as_rule_base(draft: Draft, data: Training, directions: Directions) -> RuleBa
         if np.ptp(draft.strengths[at]) * spans[at] < LEAST_EFFECT:
             intercept += own * draft.strengths[at].mean()
             continue
-        if len(premise) == 1 and _reads_better_flipped(sample, premise[0][0], own, rarest):
+        if len(premise) == 1 and _reads_better_flipped(draft, premise[0][0], own, rarest):
             intercept += own
             premise, own = ((premise[0][0], True),), -own
         directions.enforce(premise, own)
@@ -54,17 +54,20 @@ def as_rule_base(draft: Draft, data: Training, directions: Directions) -> RuleBa
     )
 
 
-def _reads_better_flipped(sample: Sample, atom: Atom, weights: Array, rarest: int) -> bool:
+def _reads_better_flipped(draft: Draft, atom: Atom, weights: Array, rarest: int) -> bool:
     """A rule of one condition says the same with the opposite condition and weights.
 
-    It should be about the unusual rows or else, with two classes, speak for the rarer one.
+    It should be about the unusual rows or the outer ones, or else speak for the rarer class.
     """
-    axis = sample.axes[atom.feature]
+    axis = draft.sample.axes[atom.feature]
     has_opposite = axis.feature.kind == "number" or axis.pair is not None
     if axis.feature.terms or is_blank(atom) or not has_opposite:
         return False
-    share = sample.mean_degree(atom)
-    if max(share, 1 - share) > BALANCED:
+    share = draft.sample.mean_degree(atom)
+    others = [one for one in atoms_of(draft.premises) if one.feature == atom.feature]
+    others = [one for one in others if one != atom and not is_blank(one)]
+    is_outer = any((draft.sample.mean_degree(one) > 0.5) != (share > 0.5) for one in others)
+    if is_outer or max(share, 1 - share) > BALANCED:
         return share > 0.5
     if len(weights) == 2:
         return bool(weights[rarest] < weights[1 - rarest])

@@ -62,11 +62,8 @@ def kind_of(values: pd.Series) -> Kind:
         raise InputError(f"Complex data not supported: column {values.name!r} holds it.")
     if found.startswith("mixed") and not values.map(pd.api.types.is_scalar).all():
         raise TypeError(f"In column {values.name!r}, each argument must be a string or a number.")
-    if found in ("string", "mixed", "mixed-integer"):
-        texts = pd.Series(values.iloc[:10_000].dropna().astype(str).unique())
-        numbers = pd.to_numeric(texts[~_is_mark(texts)], errors="coerce").notna()
-        return "number" if len(numbers) >= 10 and numbers.mean() >= 0.9 else "category"
-    return "number" if found in _NUMBER_TYPES else "category"
+    is_text = found in ("string", "mixed", "mixed-integer")
+    return "number" if found in _NUMBER_TYPES or (is_text and _is_numbers(values)) else "category"
 
 
 def read_column(values: pd.Series, kind: Kind) -> Column:
@@ -86,6 +83,15 @@ def _as_matrix(table: Any) -> NDArray[Any]:
             "your data with X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
         )
     return matrix
+
+
+def _is_numbers(texts: pd.Series) -> bool:
+    """Whether text holds ten or more different values, nine tenths of them numbers."""
+    found = texts.iloc[:10_000].unique()
+    if len(found) < 10:
+        return False
+    found = pd.Series(found).dropna()
+    return bool(pd.to_numeric(found[~_is_mark(found)], errors="coerce").notna().mean() >= 0.9)
 
 
 def _is_mark(values: pd.Series) -> pd.Series:
