@@ -92,6 +92,13 @@ def test_a_report_that_cannot_be_written_leaves_the_model(run, write, patients, 
     assert (model.read_bytes(), model.with_name("r.html").read_text()) == (before, "old")
 
 
+def test_an_earlier_model_is_kept(run, write, patients, rules, model):
+    model.rename("model.json")
+    assert "kept as model-earlier-1.json" in run("fit", write(patients), "--folds", 2).err
+    assert read_model("model-earlier-1.json") == rules != read_model("model.json")
+    assert run("fit", "table.csv", "--folds", 2).err == ""
+
+
 def test_an_edited_model_is_not_replaced_unasked(run, write, patients, model):
     write(model.read_text(encoding="utf-8").replace("160", "155"), "model.json")
     assert "edited by hand" in run("fit", write(patients)).err

@@ -67,7 +67,7 @@ def test_a_class_with_one_row_is_missed_not_fatal(labels):
 def test_a_large_table_stops_once_enough_rows_are_held_out(table):
     model = FuzzyRuleClassifier(random_state=0)
     outcome = cross_validate(model, table.features, table.labels, enough=20)
-    assert outcome.origin == "24 held-out rows (1 of 5 folds)"
+    assert outcome.origin == "24 rows, in 1 of 5 cross-validation folds"
 
 
 def test_the_unseen_rows_have_no_say_in_tuning(table):

@@ -75,7 +75,7 @@ def cross_validate(
     judged = fold_of < used
     origin = f"{len(sizes)}-fold cross-validation on {len(frame):,} rows"
     if used < len(sizes):
-        origin = f"{judged.sum():,} held-out rows ({used} of {len(sizes)} folds)"
+        origin = f"{judged.sum():,} rows, in {used} of {len(sizes)} cross-validation folds"
     rival = network[judged] if has_network else None
     return Outcome(classes, positive, labels[judged], rules[judged], origin, rival, True)
 

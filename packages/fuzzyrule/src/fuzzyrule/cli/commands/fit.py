@@ -1,11 +1,13 @@
 """`fuzzyrule fit`."""
 
 import argparse
+import itertools
 from pathlib import Path
 
 from fuzzyrule.cli.learning import read_job
 from fuzzyrule.cli.output import (
     check_outputs,
+    mention,
     save_together,
     say,
     scores_data,
@@ -49,7 +51,9 @@ def main(arguments: argparse.Namespace) -> None:
         files[arguments.report] = report_html(
             rules, table.features, table.labels, outcome, table.name, table.notes
         )
+    kept = None if arguments.output else _keep_earlier(files)
     save_together(files)
+    mention([f"The earlier {output} is kept as {kept}."] if kept else [])
     if arguments.json:
         facts = {"notes": table.notes, "rules": rules.count, "model": output}
         print(to_json(facts | scores_data(outcome)))
@@ -70,10 +74,21 @@ def _folds(arguments: argparse.Namespace, columns: int) -> dict[str, int]:
 
 
 def _default_output() -> str:
-    """A model that `fit` can make again is replaced unasked; somebody's own work is not."""
+    """Somebody's own work is never replaced unasked."""
     if Path(DEFAULT_OUTPUT).exists() and not is_as_saved(Path(DEFAULT_OUTPUT)):
         raise InputError(
             f"{DEFAULT_OUTPUT} was edited by hand, or is no model. Name another file with -o, or "
             f"replace it with -o {DEFAULT_OUTPUT}."
         )
     return DEFAULT_OUTPUT
+
+
+def _keep_earlier(files: dict[str, str]) -> str | None:
+    """Add to `files` a copy of the other model that the default name holds. Returns its name."""
+    path = Path(DEFAULT_OUTPUT)
+    if not path.exists() or (text := path.read_text(encoding="utf-8")) == files[DEFAULT_OUTPUT]:
+        return None
+    names = (f"model-earlier-{number}.json" for number in itertools.count(1))
+    name = next(name for name in names if not Path(name).exists())
+    files[name] = text
+    return name
