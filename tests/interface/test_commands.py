@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from fuzzyrule import load
@@ -234,3 +235,16 @@ def test_the_model_remembers_a_code_for_missing(run, write, patients):
         row["probability_sick"] for row in run("predict", "model.json", "table.csv").rows
     ] == expected
     assert "Did you mean 'glucose'" in run("fit", "table.csv", "--missing", "glucos=0").err
+
+    load("model.json").save("again.json")
+    model, raw = load("again.json"), pd.read_csv("table.csv")
+    assert model.predict_proba(raw)[:, 0] == pytest.approx(list(map(float, expected)), abs=1e-6)
+    assert "glucose (0 or 'Not asked' counts as missing)" in str(model.rules_)
+
+
+def test_a_column_in_other_units_is_noticed(run, write, patients):
+    run("fit", write(patients), "--folds", 2)
+    assert "units" not in run("predict", "model.json", "table.csv").err
+    for row in patients[1:]:
+        row[2] = row[2] and f"{float(row[2]) / 18:.1f}"
+    assert "'glucose', most values lie beyond" in run("predict", "model.json", write(patients)).err

@@ -139,13 +139,20 @@ def test_a_table_of_text_only(write):
         ("(7.5)", -7.5),
         ("\uff11\uff12", 12),
         ("1,5E-3", 0.0015),
-        ("12 %", 12),
         ("-$4", -4),
     ],
 )
 def test_numbers_as_people_type_them(write, text, value):
     table = read_table(write(column_table([text, *range(20, 80, 3)])))
     assert table.features["x"][0] == value
+
+
+def test_a_percentage_is_what_a_spreadsheet_holds(write):
+    percents = [f"{whole}.1 %" for whole in range(20, 80, 3)]
+    table = read_table(write(column_table(["0", *percents])))
+    assert table.features["x"][:3].tolist() == [0, 0.201, 0.231]
+    with pytest.raises(ValueError, match=r"Row 2.*'15' has no percent sign"):
+        read_table(write(column_table(["15", *percents])))
 
 
 @settings(derandomize=True, max_examples=100)

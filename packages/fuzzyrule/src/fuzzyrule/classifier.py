@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fuzzyrule.learning.contract import Learned, Settings, Training
 from fuzzyrule.learning.knowledge import read_monotone, with_fixed_terms
 from fuzzyrule.learning.training import read_training
-from fuzzyrule.model.columns import Array
+from fuzzyrule.model.columns import Array, usual_range
 from fuzzyrule.model.rule_base import RuleBase, read_features
 from fuzzyrule.model.rules import Label
 from metaheur.contracts.errors import InputError, PluginError
@@ -97,6 +97,12 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rarest = -1 - int(np.bincount(data.labels, minlength=len(data.classes))[::-1].argmin())
         rules = replace(
             learned.rules,
+            features=tuple(
+                replace(feature, usual=usual_range(data.columns[feature.name]))
+                if feature.kind == "number" and feature.terms
+                else feature
+                for feature in learned.rules.features
+            ),
             target=target if isinstance(target, str) else None,
             positive=data.classes[rarest],
         )

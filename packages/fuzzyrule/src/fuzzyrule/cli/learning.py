@@ -30,7 +30,9 @@ class Job:
     def fit(self, **settings: Any) -> RuleBase:
         """The rules from all rows."""
         self.model.set_params(**settings).fit(self.table.features, self.table.labels)
-        return dataclasses.replace(self.model.rules_, positive=self.positive)
+        rules, codes = self.model.rules_, self.table.missing_codes
+        features = [dataclasses.replace(f, missing_codes=codes[f.name]) for f in rules.features]
+        return dataclasses.replace(rules, features=tuple(features), positive=self.positive)
 
 
 def read_job(arguments: argparse.Namespace) -> Job:

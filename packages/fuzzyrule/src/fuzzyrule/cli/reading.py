@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 from typing import Any
 
-from fuzzyrule.model.file import read_model_and_codes
+from fuzzyrule.model.file import read_model
 from fuzzyrule.model.rule_base import RuleBase
 from fuzzyrule.tables import ReadOptions
 
@@ -19,6 +19,4 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def model_and_options(arguments: argparse.Namespace) -> tuple[RuleBase, ReadOptions]:
-    """What `--missing` meant in training, it means in every later table."""
-    rules, codes = read_model_and_codes(arguments.model)
-    return rules, ReadOptions(**reading_options(arguments) | {"missing": codes + arguments.missing})
+    return read_model(arguments.model), ReadOptions(**reading_options(arguments))

@@ -1,5 +1,6 @@
 """Turns a frame or an array into the two kinds of column that terms read."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -66,8 +67,32 @@ def kind_of(values: pd.Series) -> Kind:
     return "number" if found in _NUMBER_TYPES or (is_text and _is_numbers(values)) else "category"
 
 
-def read_column(values: pd.Series, kind: Kind) -> Column:
+def read_column(values: pd.Series, kind: Kind, missing_codes: Sequence[float | str] = ()) -> Column:
+    if missing_codes:
+        values = values.mask(_is_code(values, missing_codes))
     return _read_numbers(values) if kind == "number" else _read_categories(values)
+
+
+def usual_range(numbers: Array) -> tuple[float, float] | None:
+    """All but the extreme values, widened to round figures so that it gives no row away."""
+    sample = numbers[:: len(numbers) // 20_000 + 1]
+    if not len(sample := sample[~np.isnan(sample)]):
+        return None
+    low, high = np.quantile(sample, [0.005, 0.995], method="nearest").tolist()
+    if not 0 < high - low < 1e300:
+        return None
+    digits = -math.floor(math.log10((high - low) / 4))
+    half = 10.0**-digits / 2
+    return round(low - half * (low != 0), digits) + 0.0, round(high + half, digits) + 0.0
+
+
+def _is_code(values: pd.Series, codes: Sequence[float | str]) -> pd.Series:
+    numbers = [code for code in codes if not isinstance(code, str)]
+    if pd.api.types.is_numeric_dtype(values) and len(numbers) == len(codes):
+        return values.isin(numbers)
+    texts = {_category_text(code).casefold() for code in codes}
+    found = values.dropna().unique().tolist()
+    return values.isin([v for v in found if _category_text(v).strip().casefold() in texts])
 
 
 def is_missing(column: Column) -> NDArray[np.bool_]:

@@ -44,6 +44,8 @@ def to_document(rules: RuleBase) -> dict[str, Any]:
         {"name": feature.name, "kind": feature.kind}
         | ({"terms": list(map(_term_entry, feature.terms))} if feature.terms else {})
         | ({"categories": list(feature.categories)} if feature.categories else {})
+        | ({"missing_codes": list(feature.missing_codes)} if feature.missing_codes else {})
+        | ({"usual": list(feature.usual)} if feature.usual else {})
         for feature in rules.features
     ]
     return document
@@ -130,7 +132,14 @@ def _feature(entry: schema.FeatureEntry, where: str) -> Feature:
         if not term.blank and (term.values is None) == (entry.kind == "category"):
             needs = '"values"' if entry.kind == "category" else "breakpoints"
             raise InputError(f"{where}.terms[{at}]: a term of a {entry.kind} needs {needs}.")
-    return Feature(entry.name, entry.kind, tuple(map(_term, entry.terms)), tuple(entry.categories))
+    return Feature(
+        entry.name,
+        entry.kind,
+        tuple(map(_term, entry.terms)),
+        tuple(entry.categories),
+        tuple(entry.missing_codes),
+        (entry.usual[0], entry.usual[1]) if entry.usual else None,
+    )
 
 
 def _term(entry: schema.TermEntry) -> Term:

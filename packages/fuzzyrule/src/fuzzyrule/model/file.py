@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,26 +20,19 @@ def write_model(rules: RuleBase, path: str | os.PathLike[str]) -> None:
     write_text(path, model_text(rules))
 
 
-def model_text(rules: RuleBase, missing_codes: Sequence[str] = ()) -> str:
-    """`missing_codes` are the training table's own spellings of a missing value."""
+def model_text(rules: RuleBase) -> str:
     try:
         document = json.loads(json.dumps(to_document(rules), default=lambda value: value.item()))
     except AttributeError:
         raise InputError("Only text, numbers and booleans can be saved as classes.") from None
-    if missing_codes:
-        document["missing_codes"] = list(missing_codes)
     from_document(document)  # What could not be loaded is not saved.
     return _laid_out(document | {"checksum": _checksum(document)}) + "\n"
 
 
 def read_model(path: str | os.PathLike[str]) -> RuleBase:
-    return read_model_and_codes(path)[0]
-
-
-def read_model_and_codes(path: str | os.PathLike[str]) -> tuple[RuleBase, list[str]]:
     document = _read_document(Path(path).expanduser())
     try:
-        return from_document(document), document.get("missing_codes", [])
+        return from_document(document)
     except InputError as error:
         raise InputError(f"In {path}, {error}") from None
 

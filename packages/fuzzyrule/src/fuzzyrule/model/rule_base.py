@@ -173,4 +173,7 @@ def read_features(frame: pd.DataFrame, features: Sequence[Feature]) -> Columns:
         raise InputError(
             f"The table lacks columns that the model needs: {', '.join(map(repr, absent))}."
         )
-    return {feature.name: read_column(frame[feature.name], feature.kind) for feature in features}
+    return {
+        feature.name: read_column(frame[feature.name], feature.kind, feature.missing_codes)
+        for feature in features
+    }

@@ -57,6 +57,8 @@ class FeatureEntry(_Strict):
     kind: Literal["number", "category"]
     terms: list[TermEntry] = []
     categories: list[str] = []
+    missing_codes: list[Breakpoint | str] = []
+    usual: Edge | None = None
 
 
 class ConditionEntry(_Strict):
@@ -97,7 +99,6 @@ class ModelEntry(_Strict):
     combinations: CombinationsEntry | None = None
     else_: dict[str, Points] = Field(alias="else")
     features: list[FeatureEntry]
-    missing_codes: list[str] = []
     checksum: str | None = None
 
     @model_validator(mode="after")

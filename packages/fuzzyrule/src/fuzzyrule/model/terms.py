@@ -93,12 +93,16 @@ class Feature:
     """A column of the training table. One that no rule reads has no terms.
 
     `categories` lists the common values of a category column, for forms and messages.
+    `missing_codes` are values that stand for a missing one, such as 999. `usual` is the rough range
+    of a number column in training, by which a table in other units is noticed.
     """
 
     name: str
     kind: Kind
     terms: tuple[Term, ...] = ()
     categories: tuple[str, ...] = ()
+    missing_codes: tuple[float | str, ...] = ()
+    usual: tuple[float, float] | None = None
 
     def term(self, name: str) -> Term:
         for term in self.terms:

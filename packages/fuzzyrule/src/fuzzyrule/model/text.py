@@ -26,7 +26,9 @@ def terms_text(features: Sequence[Feature]) -> str:
     note = " (a straight line joins the breakpoints)" if has_ramps else ""
     lines = [f"Degrees of the terms{note}:"]
     for feature in features:
-        lines.append(f"  {feature.name}")
+        codes = [repr(c) if isinstance(c, str) else number_text(c) for c in feature.missing_codes]
+        note = f" ({' or '.join(codes)} counts as missing)" if codes else ""
+        lines.append(f"  {feature.name}{note}")
         lines.extend(
             f"    {term.name}: {term.describe()}; {number_text(term.missing)} if missing"
             for term in feature.terms

@@ -1,5 +1,7 @@
 """Reads a new table for a model, whose own columns and categories say what each cell means."""
 
+import collections
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -8,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzyrule.model.cmeans_terms import Cluster
-from fuzzyrule.model.terms import Categories, Feature, Trapezoid
+from fuzzyrule.model.terms import Categories, Feature, Trapezoid, number_text
 from fuzzyrule.tables.categories import as_categories
 from fuzzyrule.tables.grid import Block
 from fuzzyrule.tables.numbers import NumberReader
@@ -49,7 +51,17 @@ class ModelReader:
     def __init__(
         self, source: str | os.PathLike[str], features: Sequence[Feature], options: ReadOptions
     ) -> None:
+        # What stood for a missing value in training does so in every later table.
+        codes = [
+            (feature.name, code if isinstance(code, str) else number_text(code))
+            for feature in features
+            for code in feature.missing_codes
+        ]
+        options = dataclasses.replace(options, missing=[*options.missing, *codes])
         self.options, self._gaps = options, 0
+        self._usual = {feature.name: feature.usual for feature in features if feature.usual}
+        #: For each column, how many more of its values lie beyond its usual range than within.
+        self._beyond: collections.Counter[str] = collections.Counter()
         self.sheet = Sheet(source, options, [feature.name for feature in features])
         self.names = self.sheet.names
         found = {feature.name: find_column(feature.name, self.names) for feature in features}
@@ -87,7 +99,10 @@ class ModelReader:
                     meaning = self.vocabularies[name].meaning
                     columns[name] = as_categories(block.columns[position], meaning)
                 else:
-                    columns[name] = numbers.read(block, position)
+                    values = columns[name] = numbers.read(block, position)
+                    low, high = self._usual.get(name, (-np.inf, np.inf))
+                    beyond = np.count_nonzero((values < low) | (values > high))
+                    self._beyond[name] += int(2 * beyond - np.count_nonzero(values == values))
             yield block, pd.DataFrame(columns, index=block.row_numbers, copy=False)
 
     def notes(self) -> list[str]:
@@ -105,6 +120,12 @@ class ModelReader:
                 "matches none of its categories."
                 for name, vocabulary in self.vocabularies.items()
                 if vocabulary.unseen
+            ]
+            + [
+                f"In {name!r}, most values lie beyond those that the rules were learned from "
+                f"({number_text(low)} to {number_text(high)}). Check the units."
+                for name, (low, high) in self._usual.items()
+                if self._beyond[name] > 0
             ]
         )
 

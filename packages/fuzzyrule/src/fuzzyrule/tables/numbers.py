@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -48,6 +49,8 @@ def readings(text: str) -> dict[str, float]:
     for mark, form in ((".", _POINT_FORM), (",", _COMMA_FORM)):
         if form.fullmatch(digits) and re.match(r"[.,]?\d", digits):
             value = float(re.sub(rf"[^\de+\-{mark}]", "", digits).replace(",", "."))
+            if "%" in text:  # As a spreadsheet holds it, so that its CSV gives the same rules.
+                value = float(Decimal(repr(value)).scaleb(-2))
             values[mark] = -value if signs in ("-", "()") else value
     return values
 
@@ -83,6 +86,8 @@ class NumberReader:
         self.missing = [NOT_NUMBERS | blank_keys(options, name) for name in names]
         #: The spellings of a missing value seen so far among numbers.
         self.markers: set[str] = set()
+        #: The columns in which numbers have a percent sign.
+        self.percents: set[str] = set()
         proofs = _proven_marks(first)
         in_file = set().union(*proofs)
         self.marks = [
@@ -129,7 +134,23 @@ class NumberReader:
         for text in self.options.missing_in(self.names[position]):
             code = next(iter(readings(text).values()), np.nan)  # 999 also stands for 999.0.
             values = np.where(values == code, np.nan, values)
+        if plain is None and not strays:
+            self._check_percents(block, position, values)
         return values, strays
+
+    def _check_percents(self, block: Block, position: int, values: Floats) -> None:
+        """Beside "12%", a bare 15 may be a slip for 15%, or a hundred times that."""
+        column, name = block.columns[position], self.names[position]
+        has_sign = np.asarray(pc.match_substring(column, "%"))
+        if not (has_sign & ~np.isnan(values)).any():
+            return
+        self.percents.add(name)
+        if len(bare := np.flatnonzero(~has_sign & (abs(values) > 0))):
+            raise InputError(
+                f"Row {block.row_numbers[bare[0]]}, column {name!r}: {column[bare[0]].as_py()!r} "
+                f"has no percent sign, but {column[has_sign.argmax()].as_py()!r} has one. Write "
+                "all with the sign or none, or leave the column out with --drop."
+            )
 
     def _cast(self, column: pa.Array, position: int) -> Floats | None:
         """The whole column at once, if it holds nothing but plain numbers and empty cells."""

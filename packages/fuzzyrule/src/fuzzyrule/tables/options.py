@@ -29,8 +29,8 @@ class ReadOptions:
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
-    #: More spellings of a missing value: "999" for every column, or "Glucose=0" for one.
-    missing: Sequence[str] = ()
+    #: More spellings of a missing value: "999" for every column; for one, "Glucose=0" or a pair.
+    missing: Sequence[str | tuple[str, str]] = ()
     #: Text among numbers: take the number in it ("<5" is 5), or take it as missing.
     stray: Literal["number", "missing"] | None = None
     #: Tell "Aa" from "AA".
@@ -44,11 +44,7 @@ class ReadOptions:
 
     def missing_by_column(self) -> list[tuple[str | None, str]]:
         """`missing` as pairs of a column's name, or None for all, and a spelling."""
-        parts = [entry.partition("=") for entry in self.missing]
-        return [
-            (name, text) if equals and any(map(str.isalnum, name)) else (None, name + equals + text)
-            for name, equals, text in parts
-        ]
+        return [_split(entry) if isinstance(entry, str) else entry for entry in self.missing]
 
     def missing_in(self, column: str) -> list[str]:
         return [
@@ -56,3 +52,8 @@ class ReadOptions:
             for name, text in self.missing_by_column()
             if name is None or name_key(name) == name_key(column)
         ]
+
+
+def _split(entry: str) -> tuple[str | None, str]:
+    name, equals, text = entry.partition("=")
+    return (name, text) if equals and any(map(str.isalnum, name)) else (None, entry)

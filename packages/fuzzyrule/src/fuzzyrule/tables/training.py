@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fuzzyrule.tables import categories, kinds
 from fuzzyrule.tables.grid import Block
 from fuzzyrule.tables.header import UNNAMED
-from fuzzyrule.tables.numbers import Floats, NumberReader
+from fuzzyrule.tables.numbers import Floats, NumberReader, readings
 from fuzzyrule.tables.options import MAX_BYTES, MAX_CELLS, MAX_CLASSES, ReadOptions
 from fuzzyrule.tables.sheet import Sheet
 from fuzzyrule.tables.words import (
@@ -41,6 +41,8 @@ class Table:
     groups: NDArray[np.intp] | None = None
     #: What was read, assumed and left out, in sentences.
     notes: list[str] = dataclasses.field(default_factory=list)
+    #: For each column, the values that the `missing` option made missing.
+    missing_codes: dict[str, tuple[float | str, ...]] = dataclasses.field(default_factory=dict)
 
 
 def read_table(source: str | os.PathLike[str], target: str | None = None, **options: Any) -> Table:
@@ -124,7 +126,14 @@ class _Reading:
         features = pd.DataFrame(columns, copy=False)
         groups = self._groups(left_out.get("an id", []))
         notes = [_summary(features), _class_counts(labels), *self.sheet.notes, *self.notes]
-        return Table(name, self.names[target_at], features, labels, groups, notes)
+        if percents := [column for column in columns if column in self.numbers.percents]:
+            notes.append(f"In {listing(percents)}, read 12% as 0.12, as a spreadsheet does.")
+        codes = {column: self._missing_codes(column) for column in columns}
+        return Table(name, self.names[target_at], features, labels, groups, notes, codes)
+
+    def _missing_codes(self, column: str) -> tuple[float | str, ...]:
+        texts = self.options.missing_in(column)
+        return tuple(dict.fromkeys(next(iter(readings(text).values()), text) for text in texts))
 
     def _read_labels(self, position: int) -> pd.Series:
         """Read the classes, and leave only the rows that have one."""

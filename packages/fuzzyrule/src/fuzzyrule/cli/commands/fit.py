@@ -44,7 +44,7 @@ def main(arguments: argparse.Namespace) -> None:
             seed=arguments.seed,
             **_folds(arguments, table.features.shape[1]),
         )
-    files = {output: model_text(rules, arguments.missing)}
+    files = {output: model_text(rules)}
     if arguments.report:
         from fuzzyrule.report.page import report_html
 

@@ -28,7 +28,7 @@ def main(arguments: argparse.Namespace) -> None:
         )
         settings = tuning.chosen.settings
         if arguments.output:
-            write_text(arguments.output, model_text(job.fit(**settings), arguments.missing))
+            write_text(arguments.output, model_text(job.fit(**settings)))
     if arguments.json:
         candidates = [
             {"rules": one.rules, "conditions": one.conditions, "settings": one.settings}

@@ -23,12 +23,15 @@ function read(field) {
     if ("other" in field.selectedOptions[0].dataset) return ANOTHER_VALUE;
     return field.selectedIndex ? field.value : null;
   }
-  const text = field.value.normalize("NFKC").trim().replace("−", "-");
+  const typed = field.value.normalize("NFKC").trim().replace("−", "-");
+  const text = typed.replace(/(\d) ?%$/, "$1e-2");
   const isNumber = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?$/i.test(text);
   const isAmbiguous = /^[-+]?[1-9]\d{0,2},\d{3}$/.test(text);
   const value = isNumber && !isAmbiguous ? Number(text.replace(",", ".")) : NaN;
   const { low, high } = field.dataset;
-  const isUnusual = value < Number(low) || value > Number(high);
+  const feature = model.features.find((one) => one.name === field.dataset.feature);
+  const isMissing = text === "" || feature.missing_codes?.includes(value);
+  const isUnusual = !isMissing && (value < Number(low) || value > Number(high));
   const isInvalid = text !== "" && Number.isNaN(value);
   let remark = `${isUnusual ? "Beyond most" : "Most"} rows: ${low} to ${high}`;
   if (isInvalid) remark = "Type a number";
@@ -36,7 +39,7 @@ function read(field) {
   field.nextElementSibling.textContent = remark;
   field.classList.toggle("unusual", isUnusual);
   field.setAttribute("aria-invalid", isInvalid);
-  return text === "" ? null : value;
+  return isMissing ? null : value;
 }
 
 const classStyle = (label) => (label === byId("result").dataset.positive ? "positive" : "");
