@@ -51,7 +51,8 @@ def test_an_empty_cell_can_be_the_signal():
 
 def test_ids_stay_out_of_the_model(clinic):
     X, y = clinic
-    rules = fit(X.assign(name=[f"patient {row}" for row in range(len(X))]), y).rules_
+    names = [f"patient {row}" for row in range(len(X))]
+    rules = fit(X.assign(name=names), y, class_weight="balanced").rules_
     assert rules.feature("name").categories == rules.feature("name").terms == ()
 
 

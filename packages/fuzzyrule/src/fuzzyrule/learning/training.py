@@ -42,7 +42,7 @@ def read_training(
         )
     columns = {name: read_column(frame[name], kind) for name, kind in kinds.items()}
     features = tuple(
-        Feature(name, kind, (), _common(columns[name], weights) if kind == "category" else ())
+        Feature(name, kind, (), _common(columns[name]) if kind == "category" else ())
         for name, kind in kinds.items()
     )
     return Training(features, columns, tuple(classes), labels, weights)
@@ -115,8 +115,8 @@ def _class_weights(
     return by_class
 
 
-def _common(column: Column, weights: Array) -> tuple[str, ...]:
-    totals = np.bincount(column.codes.astype(np.intp) + 1, weights)[1:]
-    commonest = np.argsort(-totals, kind="stable")[:MAX_CATEGORIES]
+def _common(column: Column) -> tuple[str, ...]:
+    counts = np.bincount(column.codes.astype(np.intp) + 1)[1:]
+    commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
     # A value that one row has may be a name or an id.
-    return tuple(sorted(column.categories[commonest[totals[commonest] > weights.min()]]))
+    return tuple(sorted(column.categories[commonest[counts[commonest] > 1]]))
