@@ -70,9 +70,8 @@ def _with_known_atoms(draft: Draft, parents: Sequence[Premise]) -> list[Premise]
         total = mass.sum(axis=1, keepdims=True) + 1e-9
         means = mass @ degrees.T / total
         spread = np.abs(mass @ (degrees * degrees).T - total * means**2)
-        gains += (pull @ degrees.T - pull.sum(axis=1, keepdims=True) * means) ** 2 / (
-            spread + RIDGE
-        )
+        centred = pull @ degrees.T - pull.sum(axis=1, keepdims=True) * means
+        gains += centred**2 / (spread + RIDGE)
     pairs = (divmod(cell, len(atoms)) for cell in np.argsort(-gains, axis=None).tolist())
     allowed = (
         (parents[row], atoms[column])
