@@ -1,0 +1,1 @@
+"""The grey wolf family of optimizers, as a metaheur plugin."""

@@ -1,0 +1,1 @@
+"""The harmony search family of optimizers, as a metaheur plugin."""
