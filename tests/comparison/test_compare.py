@@ -73,7 +73,7 @@ def test_a_failing_run_is_reported_ranks_last_and_is_not_stored(tmp_path):
     assert "test_compare.py, line" in comparison.failures[0].cause
     assert "Failed runs" in comparison.render("html")
     with Registry(tmp_path / "runs.db") as registry:
-        assert len(registry.runs()) == 3
+        assert len(list(registry.runs())) == 3
 
 
 def test_a_run_that_kills_its_worker_costs_no_other_run():

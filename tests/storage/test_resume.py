@@ -100,7 +100,8 @@ def test_captured_data_that_changes_no_value_is_no_other_objective(run):
         return lambda x: float(x @ x) if path else 0.0
 
     run(logging_to("monday.log"))
-    assert run(logging_to("tuesday.log")).from_storage
+    with pytest.warns(mh.MetaheurWarning, match=r"has changed \(path\)"):
+        assert run(logging_to("tuesday.log")).from_storage
 
 
 def test_an_objective_that_never_worked_can_be_mended(run):
@@ -140,6 +141,23 @@ def test_a_replay_that_diverges_keeps_what_is_stored(run, monkeypatch):
     assert objective.calls == resumed.nfev == 500
     assert resumed.fun <= stopped.fun
     assert resumed.history.fun[: len(stopped.history)].tolist() == stopped.history.fun.tolist()
+
+
+def test_a_finished_run_is_not_passed_off_as_that_of_an_edited_class(run, monkeypatch):
+    run(Counted(), optimizer=Upgraded)
+    assert run(Counted(), optimizer=Upgraded).from_storage
+    monkeypatch.setattr(Upgraded, "version", 100)
+    with pytest.raises(mh.InputError, match="now proposes other points"):
+        run(Counted(), optimizer=Upgraded)
+
+
+def test_sqlite_urls_name_the_file_that_they_do_in_optuna(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mh.create_study(storage="sqlite:///:memory:")
+    mh.create_study(storage="sqlite:///runs.db?timeout=30", optimizer=Upgraded)
+    assert [path.name for path in tmp_path.iterdir()] == ["runs.db"]
+    with pytest.raises(mh.InputError, match="Pass its class"):
+        mh.load_study(storage="runs.db")
 
 
 def foreign_database(path):

@@ -36,11 +36,20 @@ _TABLES = (
 )
 
 
+def is_memory(storage: Storage | None) -> bool:
+    """Whether `storage` is none, or one of the ways to name SQLite's memory."""
+    return storage in (None, ":memory:", "sqlite://", "sqlite:///:memory:")
+
+
 def storage_path(storage: Storage) -> Path:
     """The file that `storage` names: a path, or Optuna's "sqlite:///path"."""
     if not isinstance(storage, str | os.PathLike) or not os.fspath(storage):
         raise InputError(f"storage must be the path of a file, not {storage!r}.")
-    text = os.fspath(storage).removeprefix("sqlite:///")
+    text = os.fspath(storage)
+    if text.startswith("sqlite:///"):
+        text = text.removeprefix("sqlite:///").partition("?")[0]  # As in "?timeout=30".
+    if is_memory(text):
+        raise InputError("storage must be the path of a file. To store nothing, leave it out.")
     if "://" in text:
         scheme = text.partition("://")[0]
         raise InputError(f"storage must be the path of a SQLite file; {scheme} is not supported.")

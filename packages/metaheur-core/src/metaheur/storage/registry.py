@@ -65,14 +65,14 @@ class Registry:
     def __exit__(self, *_: object) -> None:
         self.database.close()
 
-    def runs(self) -> list[StoredRun]:
+    def runs(self) -> Iterator[StoredRun]:
         """Every run, oldest first."""
         return self._select("ORDER BY id")
 
     def find(self, name: str) -> StoredRun | None:
         if not isinstance(name, str) or not name:
             raise InputError(f"A run's name must be text, not {name!r}.")
-        return next(iter(self._select("WHERE name = ?", name)), None)
+        return next(self._select("WHERE name = ?", name), None)
 
     def get(self, name: str) -> StoredRun:
         if (run := self.find(name)) is None:
@@ -85,9 +85,14 @@ class Registry:
         with self.database.transaction(write=False) as sql:
             (blob,) = sql.execute("SELECT history FROM runs WHERE id = ?", [run.id]).fetchone()
         nfev, fun = np.frombuffer(blob, "<f8").reshape(2, -1)
-        fields = {**run.result, "x": np.array(run.result["x"]), "from_storage": True}
+        fields: dict[str, Any] = {
+            **run.result,
+            "x": np.array(run.result["x"]),
+            "from_storage": True,
+        }
         del fields["feasible"]
-        return Result(**fields | {"name": run.name}, history=History(nfev.astype(int), fun.copy()))
+        fields["name"] = run.name
+        return Result(**fields, history=History(nfev.astype(int), fun.copy()))
 
     def add(self, name: str, kind: str, settings: Mapping[str, Any], **columns: Any) -> StoredRun:
         """Start a run under a name that is free."""
@@ -133,10 +138,11 @@ class Registry:
                 raise _in_use(run)
             time.sleep(0.05)
 
-    def _select(self, clause: str, *arguments: Any) -> list[StoredRun]:
+    def _select(self, clause: str, *arguments: Any) -> Iterator[StoredRun]:
         with self.database.transaction(write=False) as sql:
             query = f"SELECT {_COLUMNS}, {_JSON_COLUMNS} FROM runs {clause}"
-            return [_stored_run(*row) for row in sql.execute(query, arguments)]
+            rows = sql.execute(query, arguments).fetchall()
+        return (_stored_run(*row) for row in rows)  # Parsed, a run is many times larger.
 
 
 class Claim:

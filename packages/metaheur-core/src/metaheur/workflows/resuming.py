@@ -1,9 +1,10 @@
 """A `minimize` run in a registry: started, resumed, or read back if it has finished."""
 
+import contextlib
 import dataclasses
 import heapq
+import itertools
 import secrets
-import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +19,8 @@ from metaheur.engine.ranking import rank
 from metaheur.engine.record import Record
 from metaheur.engine.result import Result
 from metaheur.engine.run import Plan, Run
-from metaheur.storage.fingerprint import fingerprint
+from metaheur.plugins.lookup import list_optimizers
+from metaheur.storage.identity import ObjectiveIdentity
 from metaheur.storage.journal import Chunk, Journal, read_chunks
 from metaheur.storage.registry import Registry, StoredRun, result_columns
 from metaheur.storage.replay import Diverged, replay
@@ -27,6 +29,8 @@ from metaheur.workflows.settings import differences, plan_settings
 _FINAL_REASONS = ("budget", "iterations", "target", "converged")
 #: How many of the best stored points a run goes on from when it cannot be replayed.
 _RESTART_POINTS = 30
+#: The worst point to evaluate again is looked for among so many of the first.
+_EARLY_POINTS = 100
 
 
 class StoredMinimization:
@@ -43,7 +47,7 @@ class StoredMinimization:
         self._registry = registry
         self._problem = problem
         self._name = f"{plan.name}-{secrets.token_hex(4)}" if name is None else name
-        self._identity = self._identify()
+        self._identity = ObjectiveIdentity(problem)
         stored = registry.find(self._name)
         if stored is None or not stored.nfev:
             stored = self._start_afresh(plan)
@@ -58,8 +62,9 @@ class StoredMinimization:
         """Check that this is the stored run, and bring it to its end."""
         self._check(loop, accept_changed_objective)
         if self._stored.state == "finished":
-            if replay_all:
-                self._restore(loop)
+            # An optimizer that is passed as its class is likely still being written.
+            if replay_all or self.plan.name not in list_optimizers():
+                self._replay_finished(loop)
             return self._read_back()
         claim = self._registry.claim(self._name)
         self._stored = claim.run  # Another process may have gone on with it meanwhile.
@@ -75,7 +80,7 @@ class StoredMinimization:
             raise
         finally:
             try:
-                self._drop_changing_data(journal)
+                self._note_own_changes(journal)
                 journal.write(**ending)
             finally:
                 claim.abandon()
@@ -89,10 +94,11 @@ class StoredMinimization:
                     return stored
                 self._registry.delete(self._name)  # It holds nothing: a mended objective may run.
             settings = plan_settings(plan, self._problem)
-            return self._registry.add(self._name, "minimize", settings, details=self._identity)
+            details = self._identity.details
+            return self._registry.add(self._name, "minimize", settings, details=details)
 
     def _drive(self, loop: Loop, journal: Journal) -> Result:
-        details = journal.changes["details"] = {**self._stored.details, **self._identity}
+        details = journal.changes["details"] = {**self._stored.details, **self._identity.details}
         for chunk in self._chunks():
             journal.remember(chunk)
         try:
@@ -110,7 +116,7 @@ class StoredMinimization:
             run, awaited = self._restore(loop)
 
         def after_first_evaluation(*_: object) -> None:
-            self._drop_changing_data(journal)
+            self._note_own_changes(journal)
             loop.listeners = listeners
 
         listeners: list[Listener] = [journal, *loop.listeners]
@@ -134,6 +140,15 @@ class StoredMinimization:
         run = Run(plan, spent, record)
         return run, replay(run, self._chunks(spent), loop.listeners)
 
+    def _replay_finished(self, loop: Loop) -> None:
+        try:
+            self._restore(loop)
+        except Diverged:
+            raise InputError(
+                f"The stored run {self._name!r} has finished, but its optimizer now proposes other "
+                "points. Use another name, or read that run with `load_run`."
+            ) from None
+
     def _restart_point(self) -> dict[str, Any]:
         best = heapq.nsmallest(_RESTART_POINTS, self._chunks(), key=self._least)
         spent = max((chunk.end for chunk in self._chunks()), default=0)
@@ -148,52 +163,71 @@ class StoredMinimization:
         stored = self._stored
         changed = differences(stored.settings, plan_settings(self.plan, self._problem))
         advice = "Use another name, or delete that run with `metaheur runs delete`."
-        if not accept_changed_objective and (change := self._objective_change(loop)):
+        may_evaluate = not changed  # Under other settings, the stored points mean something else.
+        if not accept_changed_objective and (change := self._objective_change(loop, may_evaluate)):
             changed.append(change)
             advice += " To go on with a changed objective, pass accept_changed_objective=True."
         if changed:
             lines = "".join(f"\n  {line}" for line in changed)
             raise InputError(f"The stored run {self._name!r} is another one:{lines}\n{advice}")
 
-    def _objective_change(self, loop: Loop) -> str | None:
-        then, now = self._stored.details, self._identity
-        is_same_python = then["python"] == now["python"]  # Bytecode differs between versions.
-        if is_same_python and then["code"] != now["code"]:
+    def _objective_change(self, loop: Loop, may_evaluate: bool) -> str | None:
+        if self._identity.has_other_code(self._stored.details):
             return "objective: its code, or a constraint's, has changed"
-        names = [name for name, digest in then["data"].items() if now["data"].get(name) != digest]
+        names = self._identity.changed_data(self._stored.details)
+        if not (names and may_evaluate):
+            return None
+        listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
         # Captured data may be a mere log path or start time, so the values decide.
-        if (names or not is_same_python) and not self._gives_stored_values(loop):
-            return f"objective: it gives other values (changed: {', '.join(names) or 'Python'})"
+        if not self._gives_stored_values(loop):
+            return f"objective: it gives other values (changed: {listed})"
+        warnings.warn(
+            f"What the objective reads has changed ({listed}), but it gives the stored values at "
+            f"the points that were checked, so the run {self._name!r} is kept. If the change "
+            "matters elsewhere in the box, use another name.",
+            MetaheurWarning,
+            stacklevel=5,
+        )
         return None
 
     def _gives_stored_values(self, loop: Loop) -> bool:
-        first = next(self._chunks(), None)
-        if first is None:
-            return False
-        best = min(self._chunks(), key=self._least)
-        for chunk in {first.first: first, best.first: best}.values():
-            index = int(rank(chunk.outcomes, self.plan.sign).argmin())
-            outcomes: Array = loop.objective.evaluate(
-                self.plan.space.decode(chunk.best_point[None])
-            )
+        probes = self._probes()
+        for index, (point, stored) in probes.items():
+            outcomes: Array = loop.objective.evaluate(self.plan.space.decode(point[None]))
             if loop.noise:
-                loop.noise.add(chunk.first + index, outcomes)
-            if not np.allclose(outcomes[0], chunk.outcomes[index], 1e-12, 0, equal_nan=True):
+                loop.noise.add(index, outcomes)
+            if not np.allclose(outcomes[0], stored, 1e-12, 0, equal_nan=True):
                 return False
-        return True
+        return bool(probes)
 
-    def _identify(self) -> dict[str, Any]:
-        given = self._problem.constraints
-        constraints = given if isinstance(given, list | tuple) else [given] if given else []
-        found = fingerprint(self._problem.objective, *constraints)
-        return {"python": list(sys.version_info[:2]), "code": found.code, "data": found.data}
+    def _probes(self) -> dict[int, tuple[Array, Array]]:
+        """Stored points and outcomes by index: the best, an early good one, and an early bad one.
 
-    def _drop_changing_data(self, journal: Journal) -> None:
-        """What the objective itself changes, such as a counter or a cache, does not identify it."""
-        now = self._identify()["data"]
-        kept = {name: was for name, was in self._identity["data"].items() if now.get(name) == was}
-        self._identity["data"] = kept
-        journal.changes["details"] = {**self._stored.details, **self._identity}
+        A penalty or a cap shows only at bad points.
+        """
+        early = list(itertools.takewhile(lambda chunk: chunk.first < _EARLY_POINTS, self._chunks()))
+        if not early:
+            return {}
+        probes = {}
+        for chunk in (early[0], min(self._chunks(), key=self._least)):
+            index = int(rank(chunk.outcomes, self.plan.sign).argmin())
+            probes[chunk.first + index] = chunk.best_point, chunk.outcomes[index]
+        worst: list[tuple[float, int, Array, Array]] = []
+
+        def note_worst(first: int, points: Array, outcomes: Array) -> None:
+            ranks = rank(outcomes, self.plan.sign)
+            at = int(ranks.argmax())
+            worst.append((float(ranks[at]), first + at, points[at].copy(), outcomes[at].copy()))
+
+        with contextlib.suppress(Diverged):
+            replay(Run(self.plan), iter(early), [note_worst])
+            _, index, point, outcome = max(worst)
+            probes[index] = point, outcome
+        return probes
+
+    def _note_own_changes(self, journal: Journal) -> None:
+        self._identity.note_own_changes()
+        journal.changes["details"] = {**self._stored.details, **self._identity.details}
 
     def _chunks(self, first: int = 0) -> Iterator[Chunk]:
         return read_chunks(self._registry.database, self._stored.id, first)

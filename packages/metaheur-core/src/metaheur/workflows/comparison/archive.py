@@ -7,11 +7,11 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from metaheur.contracts.problem import Problem
 from metaheur.engine.result import Result
 from metaheur.plugins.discovery import installed
 from metaheur.plugins.lookup import optimizer_class
 from metaheur.storage.fingerprint import fingerprint
+from metaheur.storage.identity import functions_of
 from metaheur.storage.pacing import Pacer
 from metaheur.storage.registry import Registry, package_versions, to_text
 from metaheur.workflows.comparison.experiment import Experiment, Job
@@ -51,7 +51,7 @@ class Archive:
         _was_before.update(zip(self._identify_objectives(), self._objectives, strict=True))
 
     def _identify_objectives(self) -> list[str]:
-        return [_identify(*_functions(one.problem)) for one in self._experiment.problems]
+        return [_identify(*functions_of(one.problem)) for one in self._experiment.problems]
 
     def _write(self) -> None:
         if self._unsaved:
@@ -84,11 +84,6 @@ class Archive:
         # Labels stay out of the name: a run serves every comparison that needs it.
         prefix = f"{settings['optimizer']}/{digest}"
         return prefix, {**settings, "problem_options": plain}
-
-
-def _functions(problem: Problem) -> list[Any]:
-    given = problem.constraints
-    return [problem.objective, *(given if isinstance(given, list | tuple) else [given])]
 
 
 def _identify(*things: Any) -> str:
