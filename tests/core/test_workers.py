@@ -1,10 +1,12 @@
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -47,6 +49,39 @@ def test_noise_is_keyed_on_the_evaluation():
 def test_a_worker_that_dies_gives_a_clear_error():
     with pytest.raises(mh.MetaheurError, match="worker process failed"):
         run(lambda x: os._exit(1), workers=2)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_timeout_ends_the_workers_quietly(tmp_path):
+    def slow(x):
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(0.1)
+        return float(x @ x)
+
+    assert run(slow, workers=2, timeout=0)[0]["reason"] == "timeout"
+    assert not any(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir())
+
+
+def test_the_users_own_exception_comes_back_with_its_traceback():
+    class SolverError(Exception):
+        def __init__(self, step, residual):
+            super().__init__(f"step {step}: {residual}")
+            self.step = step
+
+    def simulate(x):
+        raise SolverError(7, 0.5)
+
+    spawning = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with spawning, pytest.raises(SolverError, match="step 7") as caught:
+        run(simulate, workers=spawning)
+    assert caught.value.step == 7
+    assert "in simulate" in str(caught.value.__cause__)
+
+
+def test_an_objective_that_cannot_be_sent_names_the_cause():
+    lock = threading.Lock()
+    with pytest.raises(mh.InputError, match=r"cannot pickle '_thread\.lock'"):
+        run(lambda x: lock.locked(), workers=2)
 
 
 def test_dask_gives_the_serial_run_when_a_worker_is_killed():

@@ -118,7 +118,7 @@ def real_number(name: str, value: Any, low: float | None = None) -> float:
 def _convert(spec: Option, value: Any, label: str) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
-    wanted = []
+    wanted: list[str] = []
     for kind in spec.kinds:
         if typing.get_origin(kind) is Literal:
             if value in typing.get_args(kind):

@@ -76,7 +76,7 @@ def _read_bounds(bounds: Any, size_hint: int) -> tuple[Array, Array]:
             if len(pairs) == 1:  # As in SciPy, one pair then serves every variable of x0.
                 pairs = np.tile(pairs, (size_hint, 1))
         else:
-            pairs = np.array(list(bounds), dtype=np.float64)
+            pairs = np.array(bounds if hasattr(bounds, "__array__") else list(bounds), np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{expected}; got {bounds!r:.200}.") from None
     if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
@@ -100,7 +100,7 @@ def _read_integrality(integrality: Any, count: int) -> np.ndarray:
     return np.broadcast_to(flags, count).astype(bool)
 
 
-def _refuse(is_bad: np.ndarray, low: Array, high: Array, fault: str) -> None:
+def _refuse(is_bad: np.ndarray | np.bool_, low: Array, high: Array, fault: str) -> None:
     if is_bad.any():
         index = is_bad.argmax()
         raise InputError(

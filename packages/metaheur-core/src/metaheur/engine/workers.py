@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import pickle
 import threading
 import time
 import uuid
@@ -60,8 +61,15 @@ def open_executor(workers: Any) -> Iterator[Executor | None]:
 def _process_pool(count: int) -> Iterator[Executor]:
     import loky
 
+    class Pool(loky.ProcessPoolExecutor):  # type: ignore[misc]
+        def submit(self, *task: Any) -> Any:
+            # The shutdown ends all work. At a cancelled future, loky's thread would crash.
+            future = super().submit(*task)
+            future.cancel = lambda: False
+            return future
+
     threads = str(max(1, loky.cpu_count() // count))
-    pool = loky.ProcessPoolExecutor(
+    pool = Pool(
         count,
         initializer=_end_with_parent,
         initargs=(os.getpid(),),
@@ -71,6 +79,12 @@ def _process_pool(count: int) -> Iterator[Executor]:
         yield pool
     except BrokenExecutor as error:
         raise MetaheurError(f"A worker process failed: {error}") from error
+    except pickle.PicklingError as error:
+        cause = str(error.__cause__ or error).strip('"\n').rpartition("\n")[2]
+        raise InputError(
+            f"The function cannot be sent to other processes ({cause}). Create that object "
+            "inside the function, or pass a ThreadPoolExecutor as workers."
+        ) from error
     finally:
         # Work that is still running is no longer wanted; idle workers may tidy up and go.
         pool.shutdown(kill_workers=bool(getattr(pool, "_pending_work_items", True)))
@@ -132,7 +146,34 @@ class _Received:
             function = cloudpickle.loads(self.payload)
             _received.clear()
             _received[self.key] = function
-        return function(*arguments)
+        try:
+            return function(*arguments)
+        except Exception as error:
+            try:
+                pickle.loads(pickle.dumps(error))
+            except Exception:
+                raise _Carrier(error).with_traceback(error.__traceback__) from None
+            raise
+
+
+class _Carrier(Exception):
+    """Arrives as the exception that it holds, such as one whose class the user's script defines."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        (error,) = self.args
+        try:
+            payload = cloudpickle.dumps((type(error), error.args, vars(error)))
+        except Exception:
+            payload = cloudpickle.dumps((type(error), (str(error),), {}))
+        return _rebuild_error, (payload,)
+
+
+def _rebuild_error(payload: bytes) -> Any:
+    kind, arguments, attributes = cloudpickle.loads(payload)
+    error = kind.__new__(kind)  # Its `__init__` may take other arguments than those it keeps.
+    error.args = arguments
+    vars(error).update(attributes)
+    return error
 
 
 class SpreadObjective:
