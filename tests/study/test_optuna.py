@@ -60,3 +60,27 @@ def test_an_export_never_writes_into_a_registry(tmp_path):
     study = mh.create_study(storage=tmp_path / "runs.db")
     with pytest.raises(mh.InputError, match="not an Optuna storage"):
         study.to_optuna(tmp_path / "runs.db")
+
+
+def test_an_export_in_bulk_equals_optunas_own_copy(tmp_path):
+    def objective(trial):
+        trial.set_user_attr("folds", [1, trial.number])
+        if trial.number == 3:
+            raise mh.TrialPruned
+        return mixed_value(trial) if trial.number != 4 else -float("inf")
+
+    def mixed_value(trial):
+        # The choices and the scale change as the study goes on, which Optuna would refuse.
+        kind = trial.suggest_categorical("kind", ["a", None] if trial.number < 6 else [2, "a"])
+        return trial.suggest_float("rate", 0.1, 1, log=trial.number > 7) + (kind == "a")
+
+    study = mh.create_study(seed=0)
+    study.optimize(objective, 12)
+    study.enqueue_trial({"rate": 0.5})
+    stored, in_memory = study.to_optuna(tmp_path / "optuna.db"), study.to_optuna()
+    for ours, bulk, theirs in zip(study.trials, stored.trials, in_memory.trials, strict=True):
+        assert list(ours.params.values()) == list(bulk.params.values())
+        for field in ("number", "state", "value", "distributions", "user_attrs", "system_attrs"):
+            assert getattr(bulk, field) == getattr(theirs, field)
+        assert bulk.datetime_complete == theirs.datetime_complete
+    assert "rate (log float)" in stored.trials[8].params

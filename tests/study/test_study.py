@@ -174,7 +174,8 @@ def test_an_optuna_script_gives_the_same_frame_with_either_import():
     [
         lambda: mh.pruners,
         lambda: mh.visualization,
-        lambda: mh.samplers.TPESampler,
+        lambda: mh.samplers.GridSampler,
+        lambda: mh.trial.FixedTrial({}),
         lambda: mh.create_study(directions=["minimize", "maximize"]),
         lambda: mh.create_study(sampler=optuna.samplers.TPESampler()),
         lambda: mh.create_study().optimize(lambda trial: trial.report(1, 0), 1, catch=Exception),
@@ -183,3 +184,22 @@ def test_an_optuna_script_gives_the_same_frame_with_either_import():
 def test_a_part_that_is_lacking_says_so(use):
     with pytest.raises(NotImplementedError, match="metaheur lacks"):
         use()
+
+
+def test_a_script_that_seeds_optunas_default_sampler_runs_and_is_told():
+    with pytest.warns(mh.MetaheurWarning, match="`auto` runs in its place"):
+        ported = mh.create_study(sampler=mh.samplers.TPESampler(seed=4, multivariate=True))
+    default = mh.create_study(seed=4)
+    for study in (ported, default):
+        study.optimize(bowl, 5)
+    assert points(ported) == points(default)
+
+
+def test_choices_made_anew_in_each_trial_are_the_same_choices():
+    def objective(trial):
+        return trial.suggest_categorical("f", [lambda: 2, lambda: 0, lambda: 1])()
+
+    study = mh.create_study(seed=0)
+    study.optimize(objective, 3)
+    assert len({trial.distributions["f"] for trial in study.trials}) == 1
+    assert sorted(trial.value for trial in study.trials) == [0, 1, 2]

@@ -3,7 +3,12 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from metaheur.workflows.study.create import create_study, delete_study, load_study
+from metaheur.workflows.study.create import (
+    create_study,
+    delete_study,
+    get_all_study_names,
+    load_study,
+)
 from metaheur.workflows.study.study import Study, StudyDirection
 from metaheur.workflows.study.trial import FrozenTrial, TrialState
 
@@ -13,6 +18,7 @@ __all__ = [
     "StudyDirection",
     "create_study",
     "delete_study",
+    "get_all_study_names",
     "load_study",
 ]
 

@@ -56,7 +56,10 @@ def _export(storage: str, name: str | None, arguments: argparse.Namespace) -> No
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        count = len(load_study(study_name=name, storage=storage).to_optuna(arguments.optuna).trials)
+        # Nothing is proposed, so the study's own optimizer need not be installed.
+        study = load_study(study_name=name, storage=storage, optimizer="random")
+        study.to_optuna(arguments.optuna)
+        count = len(study.trials)
         print(to_json({"trials": count}) if arguments.json else f"Exported {count:,} trials")
         return
     output = arguments.output

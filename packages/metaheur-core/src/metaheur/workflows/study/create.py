@@ -9,8 +9,8 @@ from typing import Any
 from metaheur.contracts.errors import InputError
 from metaheur.contracts.options import option_values
 from metaheur.engine.objective import as_number
-from metaheur.plugins.lookup import OptimizerChoice, get_optimizer, optimizer_name
-from metaheur.storage.database import Storage
+from metaheur.plugins.lookup import OptimizerChoice, get_optimizer, list_optimizers, optimizer_name
+from metaheur.storage.database import Storage, is_memory
 from metaheur.storage.registry import Registry, StoredRun
 from metaheur.workflows.planning import checked_seed, sign_of
 from metaheur.workflows.study.distributions import Distribution
@@ -49,7 +49,7 @@ def create_study(
     optimizer, options, seed = _search(optimizer, options, seed, sampler, pruner)
     name = f"study-{secrets.token_hex(4)}" if study_name is None else study_name
     sign = sign_of(direction or "minimize")
-    if storage is None:
+    if storage is None or is_memory(storage):
         return Study(name, Ledger(sign), optimizer or "auto", options, checked_seed(seed))
 
     registry = Registry(storage)
@@ -164,6 +164,11 @@ def _open(
     if run.kind != "study":
         raise InputError(f"{run.name!r} is a {run.kind} run, not a study.")
     stored = run.settings
+    if optimizer is None and stored["optimizer"] not in list_optimizers():
+        raise InputError(
+            f"The study {run.name!r} used the optimizer {stored['optimizer']!r}, which is not "
+            'installed. Pass its class, or another one, such as optimizer="auto".'
+        )
     optimizer = optimizer or stored["optimizer"]
     if options is None and optimizer_name(optimizer) == stored["optimizer"]:
         options = stored["options"]

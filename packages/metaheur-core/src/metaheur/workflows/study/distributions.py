@@ -6,6 +6,8 @@ choice's index), and the *coordinate* that an optimizer moves (the number, its l
 
 import ast
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -20,6 +22,7 @@ from metaheur.engine.space import MAX_BOUND
 
 #: Whole numbers past this are not exact as coordinates.
 _MAX_INT = 2**53
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ class CategoricalDistribution:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "choices", tuple(self.choices))
-        object.__setattr__(self, "labels", self.labels or tuple(map(_label, self.choices)))
+        object.__setattr__(self, "labels", self.labels or _labels(self.choices))
         if not self.choices:
             raise InputError("There must be at least one choice.")
 
@@ -195,6 +198,18 @@ def from_data(data: dict[str, Any]) -> Distribution:
 
 def _label(choice: Any) -> str:
     return repr(choice.item() if isinstance(choice, np.generic) else choice)
+
+
+def _labels(choices: Sequence[Any]) -> tuple[str, ...]:
+    """An address in a `repr` differs in the next process, so such choices are numbered instead."""
+    labels = list(map(_label, choices))
+    seen: Counter[str] = Counter()
+    for index, label in enumerate(labels):
+        if " at 0x" in label and not isinstance(choices[index], str):
+            bare = _ADDRESS.sub("", label)
+            seen[bare] += 1
+            labels[index] = bare if seen[bare] == 1 else f"{bare} #{seen[bare]}"
+    return tuple(labels)
 
 
 def _literal(label: str) -> Any:

@@ -41,7 +41,9 @@ class Session:
         seconds = math.inf if timeout in (None, math.inf) else real_number("timeout", timeout, 0)
         self._deadline = perf_counter() + seconds
         self._catch = tuple(catch) if isinstance(catch, Iterable) else (catch,)
-        self._callbacks = list(callbacks)
+        if not all(isinstance(kind, type) for kind in self._catch):
+            raise InputError(f"catch must be exception classes, not {catch!r}.")
+        self._callbacks = [callbacks] if callable(callbacks) else list(callbacks)
         self._collects_garbage = collects_garbage
         self._started = 0
         self._lock = threading.Lock()

@@ -146,7 +146,7 @@ class Study:
             raise InputError(f"params must be a dict of names and values, not {params!r}.")
         storable = self.ledger.storable
         fixed = {name: storable(name, value) for name, value in params.items()}
-        if not (skip_if_exists and any(fixed in (t.fixed, t.params) for t in self.trials)):
+        if not (skip_if_exists and any(_has_params(trial, fixed) for trial in self.trials)):
             attrs = storable("user_attrs", dict(user_attrs or {}))
             self.ledger.append(FrozenTrial(0, TrialState.WAITING, user_attrs=attrs, fixed=fixed))
 
@@ -245,6 +245,11 @@ class Study:
         if number >= len(self.ledger.trials):
             raise InputError(f"There is no trial {number}.")
         return self.ledger.trials[number]
+
+
+def _has_params(trial: FrozenTrial, params: dict[str, Any]) -> bool:
+    is_alike = trial.codes.keys() == params.keys()  # Far quicker than building `trial.params`.
+    return trial.fixed == params or (is_alike and trial.params == params)
 
 
 def _single_value(values: Any) -> float | None:

@@ -67,6 +67,11 @@ class FrozenTrial:
         return None if self.value is None else [self.value]
 
     @property
+    def intermediate_values(self) -> dict[int, float]:
+        """Optuna's, and always empty: studies do not prune."""
+        return {}
+
+    @property
     def datetime_start(self) -> datetime.datetime | None:
         return None if self.started is None else datetime.datetime.fromtimestamp(self.started)
 
@@ -163,7 +168,12 @@ class Trial:
 
     def set_user_attr(self, key: str, value: Any) -> None:
         value = self.study.ledger.storable(key, value)
-        self.study.ledger.change(self.record, lambda: self.record.user_attrs.update({key: value}))
+        if self.store is not None or self.record.state.is_finished():
+            self.study.ledger.change(
+                self.record, lambda: self.record.user_attrs.update({key: value})
+            )
+        else:  # Stored with the trial's end: a write now would make that one wait its turn.
+            self.record.user_attrs[key] = value
 
     @property
     def params(self) -> dict[str, Any]:
