@@ -83,7 +83,7 @@ def test_the_file_holds_no_rows(patients, write, run, tmp_path):
 
 
 def test_the_documented_example(write):
-    page = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "file-formats.md").read_text(encoding="utf-8")
     rules = read_model(write(page.split("```json")[1].split("```")[0], "example.json"))
     probability = rules.predict_proba({"glucose": 135, "smoker": "no"})[0, 0]
     assert f"= {probability:.1%}." in page
