@@ -173,6 +173,7 @@ def test_an_optuna_script_gives_the_same_frame_with_either_import():
     "use",
     [
         lambda: mh.pruners,
+        lambda: mh.samplers.CmaEsSampler(sigma0=1),
         lambda: mh.visualization,
         lambda: mh.samplers.GridSampler,
         lambda: mh.trial.FixedTrial({}),

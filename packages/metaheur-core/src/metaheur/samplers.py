@@ -1,34 +1,35 @@
 """Optuna's `samplers` module: the two that metaheur has, a stand-in for the default, and errors."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from metaheur.contracts.errors import MetaheurWarning, NotSupportedError
+from metaheur.workflows.study.trial import lacking
 
 
-@dataclass(frozen=True)
 class RandomSampler:
-    seed: int | None = None
-    optimizer: ClassVar[str] = "random"
-    options: ClassVar[None] = None
+    optimizer = "random"
+    options = None
+
+    def __init__(self, seed: int | None = None, **settings: Any) -> None:
+        if settings:
+            raise lacking(f"The setting {min(settings)} of {type(self).__name__}")
+        self.seed = seed
 
 
-@dataclass(frozen=True)
 class CmaEsSampler(RandomSampler):
-    optimizer: ClassVar[str] = "cma-es"
+    optimizer = "cma-es"
 
 
-class TPESampler:
+class TPESampler(RandomSampler):
     """Scripts name Optuna's default sampler to seed it, so it stands for metaheur's default."""
 
     optimizer = "auto"
-    options = None
 
     def __init__(self, *, seed: int | None = None, **settings: Any) -> None:
         if settings.get("constraints_func") is not None:
-            raise NotSupportedError("constraints_func is a part of Optuna that metaheur lacks.")
-        self.seed = seed
+            raise lacking("constraints_func")
+        super().__init__(seed)
         ignored = f" It ignores {', '.join(settings)}." if settings else ""
         warnings.warn(
             f"TPE is a part of Optuna that metaheur lacks: `auto` runs in its place.{ignored}",

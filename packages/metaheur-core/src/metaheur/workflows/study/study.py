@@ -224,6 +224,11 @@ class Study:
         direction = self.direction.name.lower()
         return export_study(self.study_name, direction, self.trials, self.user_attrs, storage)
 
+    @property
+    def sampler(self) -> OptimizerChoice:
+        """Optuna's name for `optimizer`. To change it, load the study with another."""
+        return self.optimizer
+
     def set_metric_names(self, *_: Any) -> None:
         raise lacking("study.set_metric_names")
 
