@@ -1,7 +1,8 @@
 """The weighted rows that rules are fitted to, and how they are drawn from a table."""
 
 import dataclasses
-import math
+import itertools
+import operator
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -140,5 +141,7 @@ def as_evidence(data: Training) -> Training:
 
 def repeats_by_nature(data: Training) -> bool:
     """Whether the columns allow so few different rows that the weights are real counts."""
-    combinations = math.prod(len(pd.unique(data.columns[one.name])) for one in data.features)
-    return combinations <= 100 * len(data.labels) and bool(data.weights.min() >= 1)
+    counts = (len(pd.unique(data.columns[one.name])) for one in data.features)
+    combinations = itertools.accumulate(counts, operator.mul)
+    is_few = all(count <= 100 * len(data.labels) for count in combinations)
+    return is_few and bool(data.weights.min() >= 1)

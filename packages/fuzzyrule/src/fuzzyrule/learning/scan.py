@@ -112,9 +112,11 @@ class Scanner:
         orders = np.zeros((features, MAX_GROUP, len(parents)), dtype=np.intp)
         if len(own := self._grouped):
             shape, known = (len(own), self._width, *split), self._is_category[:, :, None, None]
-            by_size, orders[own] = self._best_groups(
-                pull[own].reshape(shape) * known, mass[own].reshape(shape), total.reshape(split)
-            )
+            pull, mass = pull[own].reshape(shape), mass[own].reshape(shape)
+            # A missing value takes a group's mean degree, so a group parts the other rows only.
+            present = np.maximum(total.reshape(split) - mass[:, -1:], 1e-9)
+            pull = (pull + mass * (pull[:, -1:] / present)) * known
+            by_size, orders[own] = self._best_groups(pull, mass, present)
             is_better = by_size.max(axis=1) > best[own]
             choices[own] = np.where(is_better, -1 - by_size.argmax(axis=1), choices[own])
             best[own] = np.maximum(by_size.max(axis=1), best[own])

@@ -5,6 +5,7 @@ import numpy as np
 from fuzzyrule.learning.contract import Settings, Training
 from fuzzyrule.learning.selection import select_rules
 from fuzzyrule.model.cmeans_terms import Cluster
+from fuzzyrule.model.columns import Column, is_missing
 from fuzzyrule.model.rule_base import RuleBase
 from fuzzyrule.model.terms import Term, Trapezoid
 from fuzzyrule.network.extraction import importance_matrix
@@ -18,7 +19,18 @@ def refit(data: Training, settings: Settings, network: SigmoidNetwork, prune: fl
     for index in np.flatnonzero(importance.any(axis=0)):
         name, term = pairs[index]
         offered.setdefault(name, []).append(_straightened(term))
-    return select_rules(data, settings, offered or None)
+    if not offered:
+        return select_rules(data, settings)
+    # The network fills gaps with the mean, so a column of ticks and blanks is constant to it.
+    for name, column in data.columns.items():
+        if _is_ticks(column):
+            offered.setdefault(name, [])
+    return select_rules(data, settings, offered)
+
+
+def _is_ticks(column: Column) -> bool:
+    present = column[~is_missing(column)]
+    return 0 < len(present) < len(column) and bool((present == present[0]).all())
 
 
 def _straightened(term: Term) -> Term:
