@@ -248,3 +248,28 @@ def test_a_column_in_other_units_is_noticed(run, write, patients):
     for row in patients[1:]:
         row[2] = row[2] and f"{float(row[2]) / 18:.1f}"
     assert "'glucose', most values lie beyond" in run("predict", "model.json", write(patients)).err
+
+
+def test_a_saved_prediction_keeps_semicolons_and_decimal_commas(run, write, model, monkeypatch):
+    monkeypatch.setattr("fuzzyrule.workflows.prediction._MOST_PROBABILITIES", 4)
+    table = write("id;glucose;smoker\n1;135,0;yes\n2;90,5;no\n3;200;no\n")
+    run("predict", model, table, "-o", "out.csv")
+    saved = pd.read_csv("out.csv", sep=";", decimal=",")
+    assert saved["glucose"].tolist() == [135, 90.5, 200]
+    assert saved["probability_sick"].tolist() == pytest.approx([sick(1.5), sick(-2), sick(1)])
+
+
+def test_a_case_is_explained_alike_alone_and_among_all(run, write, patients, model, monkeypatch):
+    monkeypatch.setattr("fuzzyrule.cli.commands.explain._BATCH", 18)
+    cases = run("explain", model, write(patients), "--all").out.strip().split("\n\n")
+    assert len(cases) == 120
+    for number in (1, 17, 19, 120):
+        assert run("explain", model, "table.csv", "--row", number).out.strip() == cases[number - 1]
+
+
+def test_a_term_is_typed_as_the_cells_are(run, write, patients):
+    for row in patients[1:]:
+        row[2] = row[2] and f"{row[2]}%"
+    fit = ("fit", write(patients), "--folds", 2, "--term")
+    assert "Up: 0 up to 1.2, 1 from 1.405" in run(*fit, "glucose is Up from 120%..140,5%").out
+    assert "Check the units" in run(*fit, "glucose is Up from 140").out

@@ -21,7 +21,7 @@ from fuzzyrule.report import page as report
 from fuzzyrule.report import plots
 from fuzzyrule.report.measures import rule_facts
 from fuzzyrule.tables import read_table
-from fuzzyrule.workflows.explanation import explain_case
+from fuzzyrule.workflows.explanation import explain_cases
 from fuzzyrule.workflows.scores import Outcome
 
 FIELDS = "all => all.map(field => [field.dataset.feature, field.tagName])"
@@ -130,7 +130,7 @@ def test_the_form_follows_the_papers_form(page, tmp_path, monkeypatch, features,
     open_report(page, rules, cases, tmp_path / "report.html")
     for _, case in cases.iterrows():
         assert fill(page, case) == expected(rules, case)
-    assert "share of the score" in explain_case(rules, cases.iloc[[0]], "Case")
+    assert "share of the score" in next(explain_cases(rules, cases.iloc[[0]], ["Case"]))
     unsure = dataclasses.replace(rules, factored=dataclasses.replace(rules.factored, threshold=99))
     open_report(page, unsure, cases, tmp_path / "report.html")
     assert shown(page) == {"0": 0.2, "1": 0.3, "2": 0.5}

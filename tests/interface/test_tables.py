@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzyrule.tables import delimited, formats, read_table, training
+from fuzzyrule.tables import ReadOptions, delimited, formats, read_table, training
 from fuzzyrule.tables.numbers import readings
+from fuzzyrule.tables.sheet import Sheet
 from metaheur import InputError
 
 
@@ -306,3 +307,35 @@ def test_a_short_row_is_not_guessed_at(write):
     with pytest.raises(InputError, match=r"Row 3 has 2 cells.*--short-rows"):
         read_table(path, "y")
     assert read_table(path, "y", short_rows=True).features["b"].isna().tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Age,Pressure,,Pulse,Weight,Class\nyears,Upper,Lower,,,", "Age,Upper,Lower,Pulse,Weight"),
+        ("Age,Blood,,,,Class\n,Na,K,Cl,Ca,", "Age,Na,K,Cl,Ca"),
+        (",Old,,New,,\nAge,Na,K,Na,K,Class", "Age,Old Na,Old K,New Na,New K"),
+    ],
+)
+def test_a_header_of_two_rows_names_every_column(write, header, names):
+    rows = "".join(f"\n{n % 7},{n % 5},{n % 3},{n % 4},{n % 6},{'ab'[n % 2]}" for n in range(30))
+    path = write(header + rows)
+    table = read_table(path)
+    assert [*table.features, table.target] == [*names.split(","), "Class"]
+    assert len(table.labels) == 30
+    for used in (names.split(",")[1:2], names.split(",")[:3]):  # As `predict` finds them.
+        assert set(used) <= set(Sheet(path, ReadOptions(), used).names)
+
+
+def test_remarks_in_the_last_column_are_not_taken_for_the_class(write, patients):
+    remarks = ["remarks", "moved", "call back", "moved"] + [""] * 117
+    path = write([[*row, remark] for row, remark in zip(patients, remarks, strict=True)])
+    with pytest.raises(InputError, match=r"'remarks', is empty in 117 of 120 rows.*--target"):
+        read_table(path)
+    assert len(read_table(path, "outcome").labels) == 120
+
+
+def test_numbers_that_may_be_unformatted_dates_are_pointed_out(write, patients):
+    for day, row in enumerate(patients[1:]):
+        row[1] = str(45292 + 3 * day)
+    assert any("'visit' as numbers, but" in note for note in read_table(write(patients)).notes)

@@ -81,3 +81,9 @@ def test_the_unseen_rows_have_no_say_in_tuning(table):
     ]
     assert spoiled.chosen.settings == honest.chosen.settings
     assert spoiled.chosen.unseen.scores()[1].value < honest.chosen.unseen.scores()[1].value
+
+
+def test_groups_may_be_a_list():
+    folds = assign_folds(np.arange(40) // 20, [f"p{row // 2}" for row in range(40)], 4, 0)
+    assert (folds[::2] == folds[1::2]).all()
+    assert set(folds) == {0, 1, 2, 3}

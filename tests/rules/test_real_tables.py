@@ -137,3 +137,29 @@ def test_a_large_table_of_few_different_rows_keeps_its_evidence():
     truth = 0.3 + 0.3 * X[:, 0] + 0.1 * X[:, 1]
     model = fit(X, rng.random(len(X)) < truth)
     np.testing.assert_allclose(model.predict_proba(X)[:, 1], truth, atol=0.02)
+
+
+@pytest.mark.parametrize("method", ["direct", "network"])
+@pytest.mark.parametrize("ticks", [["x"], [1.0], ["yes"] * 15 + ["no"]])
+def test_a_column_of_ticks_and_blanks_is_learned(method, ticks):
+    rng = np.random.default_rng(0)
+    is_ticked = rng.random(200) < 0.35
+    tick = pd.Series(rng.choice(ticks, 200)).where(is_ticked)
+    X = pd.DataFrame({"tick": tick, "noise": rng.normal(size=200)})
+    assert fit(X, is_ticked ^ (rng.random(200) < 0.1), method=method).score(X, is_ticked) > 0.97
+
+
+def test_a_category_is_found_under_another_spelling_unless_spelling_has_a_meaning():
+    def predicted(learned, later):
+        model = fit(pd.DataFrame({"x": learned * 20}), [0, 1, 0] * 20)
+        return model.predict(pd.DataFrame({"x": later})).tolist()
+
+    assert predicted(["No", "Yes", "Never"], ["YES ", "no", "never"]) == [1, 0, 0]
+    assert predicted([False, True, False], [1.0, 0.0]) == [1, 0]
+    assert predicted(["AA", "Aa", "Bb"], ["Aa", "AA", "aa"]) == [1, 0, 0]
+
+
+def test_explain_is_the_same_in_parts(model, clinic, monkeypatch):
+    whole = model.explain(clinic[0])
+    monkeypatch.setattr("fuzzyrule.model.rule_base._EXPLAINED_SCORES", 150)
+    pd.testing.assert_frame_equal(model.explain(clinic[0]), whole)

@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fuzzyrule.classifier import FuzzyRuleClassifier
@@ -11,13 +11,15 @@ from fuzzyrule.cli.reading import reading_options
 from fuzzyrule.model.rule_base import RuleBase
 from fuzzyrule.model.rules import Label
 from fuzzyrule.tables import Table, read_table
+from fuzzyrule.tables.numbers import readings
 from fuzzyrule.tables.words import require_column
 from fuzzyrule.workflows.labels import encode_labels, find_class, positive_class
 from metaheur.contracts.errors import InputError
 from metaheur.contracts.options import whole_number
 from metaheur.contracts.settings_text import parse_settings
 
-_EDGE = r"(-?\d+(?:\.\d+)?)(?: ?\.\. ?(-?\d+(?:\.\d+)?))?"
+_NUMBER = r"-?\d+(?:[.,]\d+)?(?: ?%)?"
+_EDGE = rf"({_NUMBER})(?: ?\.\. ?({_NUMBER}))?"
 _TERM = re.compile(rf"(.+) is (.+?)(?: from {_EDGE})?(?: (?:up )?to {_EDGE})?", re.IGNORECASE)
 
 
@@ -40,10 +42,12 @@ def read_job(arguments: argparse.Namespace) -> Job:
     classes, labels = encode_labels(table.labels, len(table.labels))
     positive = positive_class(arguments.positive, classes, labels)
     columns = list(table.features.columns)
+    terms = _terms(arguments.term, columns)
+    table.notes.extend(_notes_on_units(terms, table))
     caps = ("max_rules", "max_conditions", "max_rule_length")
     model = FuzzyRuleClassifier(
         arguments.method,
-        terms=_terms(arguments.term, columns) or None,
+        terms=terms or None,
         monotone=_directions(arguments, columns, positive) or None,
         class_weight=_class_weights(arguments.class_weight, classes) or None,
         optimizer=None if arguments.optimizer == "none" else arguments.optimizer,
@@ -69,11 +73,31 @@ def _terms(texts: list[str], columns: list[str]) -> dict[str, dict[str, Any]]:
         edges = {"from": found.group(3, 4), "to": found.group(5, 6)}
         column = columns[require_column(found[1], columns, "--term")]
         terms.setdefault(column, {})[found[2]] = {
-            side: (float(start), float(end or start))
+            side: (_breakpoint(start), _breakpoint(end or start))
             for side, (start, end) in edges.items()
             if start
         }
     return terms
+
+
+def _breakpoint(text: str) -> float:
+    """Read as a cell is, so that 40% is 0.4."""
+    values = readings(text)
+    if "," in text and len(values) > 1:
+        raise InputError(f"In --term, write {text} as {values['.']:g} or as {values[',']:g}.")
+    return next(iter(values.values()))
+
+
+def _notes_on_units(terms: dict[str, dict[str, Any]], table: Table) -> Iterator[str]:
+    for name, shapes in terms.items():
+        if (column := table.features[name]).dtype != float:
+            continue
+        points = [point for shape in shapes.values() for edge in shape.values() for point in edge]
+        if min(points) > column.max() or max(points) < column.min():
+            yield (
+                f"Your terms for {name!r} lie beyond all its values ({column.min():g} to "
+                f"{column.max():g}), so no rule can use it. Check the units: 40% is 0.4."
+            )
 
 
 def _directions(

@@ -71,7 +71,10 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
         if path in taken:
             raise InputError(f"{name} is named twice, and would be overwritten. Use another name.")
         if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
-            raise InputError(f"{name}: the output is .json, .html or .csv, never {path.suffix}.")
+            raise InputError(
+                f"{name} cannot be written as {path.suffix}. Name predictions .csv, which every "
+                "spreadsheet opens, a model .json and a report .html."
+            )
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"{name} must name a file in a folder that exists.")
         if not os.access(path if path.exists() else path.parent, os.W_OK):

@@ -1,7 +1,7 @@
 """Turns a frame or an array into the two kinds of column that terms read."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -71,6 +71,27 @@ def read_column(values: pd.Series, kind: Kind, missing_codes: Sequence[float | s
     if missing_codes:
         values = values.mask(_is_code(values, missing_codes))
     return _read_numbers(values) if kind == "number" else _read_categories(values)
+
+
+def respelled(column: pd.Categorical, known: Collection[str]) -> pd.Categorical:
+    """`column` with "YES " as a known "Yes", and 1 as a known True.
+
+    Where the known categories differ in nothing else, as "AA" and "Aa" do, spelling has a meaning.
+    """
+    if spelling_matters(known) or column.categories.isin(known).all():
+        return column
+    usual = {spelling_key(text): text for text in known}
+    texts = [usual.get(spelling_key(text), text) for text in column.categories.tolist()]
+    return _recoded(column.codes, texts)
+
+
+def spelling_matters(categories: Collection[str]) -> bool:
+    return len(set(map(spelling_key, categories))) < len(categories)
+
+
+def spelling_key(text: str) -> str:
+    key = text.strip().casefold()
+    return {"true": "1", "false": "0"}.get(key, key)
 
 
 def usual_range(numbers: Array) -> tuple[float, float] | None:
@@ -146,8 +167,11 @@ def _read_numbers(values: pd.Series) -> Array:
 
 def _read_categories(values: pd.Series) -> pd.Categorical:
     codes, found = pd.factorize(values)
-    texts = np.array([_category_text(value) or None for value in found.tolist()], dtype=object)
-    position, categories = pd.factorize(texts, sort=True)
+    return _recoded(codes, [_category_text(value) or None for value in found.tolist()])
+
+
+def _recoded(codes: NDArray[Any], texts: Sequence[str | None]) -> pd.Categorical:
+    position, categories = pd.factorize(np.array(texts, dtype=object), sort=True)
     return pd.Categorical.from_codes(np.append(position, -1)[codes], categories)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fuzzyrule.model.columns import Array, Columns, as_frame, read_column
+from fuzzyrule.model.columns import Array, Columns, as_frame
 from fuzzyrule.model.rules import Condition, Degrees, Label, Rule
 from fuzzyrule.model.terms import Feature
 from fuzzyrule.model.text import rules_text, terms_text
@@ -17,6 +17,9 @@ from metaheur.contracts.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from fuzzyrule.model.factored import FactoredRules
+
+#: Split into parts at a time, since each takes a number for every rule.
+_EXPLAINED_SCORES = 200_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,7 +107,7 @@ class RuleBase:
         return probabilities
 
     def predict(self, table: Any) -> NDArray[Any]:
-        return np.array(self.classes)[self.predict_proba(table).argmax(axis=1)]
+        return np.array(self.classes).take(self.predict_proba(table).argmax(axis=1))
 
     def contributions(self, table: Any) -> tuple[list[str], Array]:
         """The parts of `scores`: their names, and their values as rows by parts by classes.
@@ -127,15 +130,9 @@ class RuleBase:
         if label is not None and label not in self.classes:
             raise unknown_name("class", label, map(str, self.classes))
         frame = self.frame(table)
-        names, parts = self.contributions(frame)
-        if len(self.classes) == 2:
-            favoured = 1 if label is None else self.classes.index(label)
-            values = parts[:, :, favoured] - parts[:, :, 1 - favoured]
-        elif label is None:
-            values = parts[np.arange(len(frame)), :, parts.sum(axis=1).argmax(axis=1)]
-        else:
-            values = parts[:, :, self.classes.index(label)]
-        return pd.DataFrame(values, index=frame.index, columns=names)
+        step = _EXPLAINED_SCORES // len(self.classes)
+        starts = range(0, max(1, len(frame)), step)
+        return pd.concat(self._explain(frame.iloc[at : at + step], label) for at in starts)
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self.rules if self.factored is None else self.factored)
@@ -161,6 +158,17 @@ class RuleBase:
 
         return rule_base_html(self)
 
+    def _explain(self, frame: pd.DataFrame, label: Label | None) -> pd.DataFrame:
+        names, parts = self.contributions(frame)
+        if len(self.classes) == 2:
+            favoured = 1 if label is None else self.classes.index(label)
+            values = parts[:, :, favoured] - parts[:, :, 1 - favoured]
+        elif label is None:
+            values = parts[np.arange(len(frame)), :, parts.sum(axis=1).argmax(axis=1)]
+        else:
+            values = parts[:, :, self.classes.index(label)]
+        return pd.DataFrame(values, index=frame.index, columns=names, copy=True)
+
     def _by_class(self, weights: Sequence[Mapping[Label, float]]) -> Array:
         rows = [[row.get(label, 0.0) for label in self.classes] for row in weights]
         return np.array(rows).reshape(len(rows), len(self.classes))
@@ -173,7 +181,4 @@ def read_features(frame: pd.DataFrame, features: Sequence[Feature]) -> Columns:
         raise InputError(
             f"The table lacks columns that the model needs: {', '.join(map(repr, absent))}."
         )
-    return {
-        feature.name: read_column(frame[feature.name], feature.kind, feature.missing_codes)
-        for feature in features
-    }
+    return {feature.name: feature.read(frame[feature.name]) for feature in features}

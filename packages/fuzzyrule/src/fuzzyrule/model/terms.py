@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
+import pandas as pd
 
-from fuzzyrule.model.columns import Array, Column, Kind, is_missing
+from fuzzyrule.model.columns import Array, Column, Kind, is_missing, read_column, respelled
 from metaheur.contracts.errors import unknown_name
 
 
@@ -103,6 +104,17 @@ class Feature:
     categories: tuple[str, ...] = ()
     missing_codes: tuple[float | str, ...] = ()
     usual: tuple[float, float] | None = None
+
+    @property
+    def known_values(self) -> list[str]:
+        """Every category that the model names."""
+        listed = [term.values for term in self.terms if isinstance(term, Categories)]
+        return sorted(set(self.categories).union(*listed))
+
+    def read(self, values: pd.Series) -> Column:
+        """A later table's column, as the terms need it."""
+        column = read_column(values, self.kind, self.missing_codes)
+        return column if self.kind == "number" else respelled(column, self.known_values)
 
     def term(self, name: str) -> Term:
         for term in self.terms:

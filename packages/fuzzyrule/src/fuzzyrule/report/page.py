@@ -24,7 +24,6 @@ from fuzzyrule.model.terms import Categories, Feature, Trapezoid, number_text
 from fuzzyrule.model.text import HOW_TO_SCORE
 from fuzzyrule.report import plots
 from fuzzyrule.report.measures import bin_edges, rule_facts, rules_of
-from fuzzyrule.tables.matching import known_values
 from fuzzyrule.workflows.scores import Outcome
 from metaheur.contracts.files import write_text
 
@@ -93,7 +92,7 @@ def _describe(rules: RuleBase, frame: Any, feature: Feature) -> _Column:
             edges = np.array([np.ceil(edges[0]), np.floor(edges[-1])])
         span = f"{edges[0] + 0:.10g}", f"{edges[-1] + 0:.10g}"
     picture = _picture(functools.partial(plots.plot_terms, rules, frame, feature.name), 2.3)
-    return _Column(feature, picture, frame[feature.name].isna().mean(), known_values(feature), span)
+    return _Column(feature, picture, frame[feature.name].isna().mean(), feature.known_values, span)
 
 
 def _picture(draw: Callable[[Any], Any], height: float) -> str:

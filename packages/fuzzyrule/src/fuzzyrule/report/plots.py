@@ -18,6 +18,8 @@ from fuzzyrule.workflows.scores import Outcome
 COLOURS = ("#0b62a4", "#c8500a", "#00805e", "#a8508a", "#8a6d00")
 _BARS, _FAINT, _INK = "#d3dae1", "#8b97a3", "#36434f"
 _MOST_CATEGORIES = 9
+#: With more classes, the counts in the confusion matrix would be too small to read.
+_MOST_COUNTED = 20
 
 
 def plot_terms(model: Any, X: Any, feature: str | None = None, ax: Any = None) -> Any:
@@ -90,7 +92,7 @@ def plot_confusion(outcome: Outcome, ax: Any = None) -> Any:
     )
     font = {"ha": "center", "va": "center", "size": min(14, 70 / size)}
     for (true, predicted), count in np.ndenumerate(counts):
-        if count or size <= 10:
+        if size <= 10 or (count and size <= _MOST_COUNTED):
             colour = "white" if shares[true, predicted] > 0.6 else _INK
             ax.text(centres[predicted], centres[true], f"{count:,}", color=colour, **font)
     names = [_plain(label, 20) for label in outcome.classes]

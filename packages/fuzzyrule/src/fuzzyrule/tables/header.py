@@ -38,6 +38,33 @@ def find_header(
     return position, position + 1 + _starts_with_units(head[position + 1 :])
 
 
+def joined_names(above: Row | None, header: Row, below: Row | None) -> Row:
+    """The names in a header of two rows, as merged cells leave them.
+
+    A heading such as "Blood pressure" spans the empty cells to its right, and gives way to the
+    names beneath it. It is put in front of those that would otherwise repeat.
+    """
+    if below and any(low and not name for name, low in zip(header, below, strict=True)):
+        is_gap = [bool(low and not name) for name, low in zip(header, below, strict=True)]
+        names = [
+            low if low and any(is_gap[at : at + 2]) else name
+            for at, (name, low) in enumerate(zip(header, below, strict=True))
+        ]
+        above = header
+    elif above and _filled(above) > 1:  # One cell alone is a title.
+        names = [name or high for name, high in zip(header, above, strict=True)]
+    else:
+        return header
+    headings = [""]
+    for cell in above:
+        headings.append(cell or headings[-1])
+    counts = collections.Counter(names)
+    return tuple(
+        f"{heading} {name}".strip() if name and counts[name] > 1 and heading != name else name
+        for heading, name in zip(headings[1:], names, strict=True)
+    )
+
+
 def header_width(rows: list[Row]) -> int:
     """Past its last name, a header reaches over a column only if most rows fill that."""
     for width in range(len(rows[0]), 0, -1):
@@ -55,7 +82,14 @@ def _row_with(expected: Collection[str], head: list[Row]) -> int | None:
         found.append(len(keys.intersection(map(name_key, row))))
         if found[-1] == len(keys):
             break
-    return found.index(max(found)) if max(found) else None
+    if not max(found):
+        return None
+    best = found.index(max(found))
+    if best and found[best - 1]:  # The names may be spread over a header of two rows.
+        joined = joined_names(None, head[best - 1], head[best])
+        if len(keys.intersection(map(name_key, joined))) > found[best]:
+            return best - 1
+    return best
 
 
 def _filled(row: Row) -> int:

@@ -76,6 +76,12 @@ def is_padded_code(cells: list[str]) -> bool:
     return is_padded and len(set(filled)) > 0.9 * len(filled)
 
 
+def may_be_day_counts(numbers: Floats) -> bool:
+    """Whether these could be dates from 2000 to 2039 that lost their format in a spreadsheet."""
+    is_recent = len(numbers) > _MANY and numbers.min() >= 36_526 and numbers.max() <= 51_135
+    return bool(is_recent and (numbers == np.round(numbers)).all())
+
+
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fuzzyrule.model.cmeans_terms import Cluster
-from fuzzyrule.model.terms import Categories, Feature, Trapezoid, number_text
+from fuzzyrule.model.columns import spelling_key, spelling_matters
+from fuzzyrule.model.terms import Feature, Trapezoid, number_text
 from fuzzyrule.tables.categories import as_categories
 from fuzzyrule.tables.grid import Block
 from fuzzyrule.tables.numbers import NumberReader
@@ -27,22 +28,25 @@ class Vocabulary:
 
     def __init__(self, column: str, known: Iterable[str], options: ReadOptions) -> None:
         self.known = {text: text for text in known}
-        self.keep_case = options.keep_case
-        self.by_key = {value_key(text, self.keep_case): text for text in reversed(self.known)}
+        self.keep_case = spelling_matters(self.known)
+        self.by_key = {self._key(text): text for text in reversed(self.known)}
         self.declared_missing = {value_key(text) for text in options.missing_in(column)}
         #: Some of the values that are neither known nor missing.
         self.unseen: dict[str, None] = {}
 
     def meaning(self, text: str) -> str | None:
-        key = value_key(text, self.keep_case)
-        if key.casefold() in self.declared_missing:
+        key = value_key(text)
+        if key in self.declared_missing:
             return None
-        known = self.known.get(text) or self.by_key.get(key)
-        if known is not None or key.casefold() in BLANKS | DOUBTFUL:
+        known = self.known.get(text) or self.by_key.get(self._key(text))
+        if known is not None or key in BLANKS | DOUBTFUL:
             return known
         if len(self.unseen) < _MOST_UNSEEN:
             self.unseen[text] = None
         return tidy(text)
+
+    def _key(self, text: str) -> str:
+        return value_key(text, True) if self.keep_case else spelling_key(value_key(text))
 
 
 class ModelReader:
@@ -59,6 +63,8 @@ class ModelReader:
         ]
         options = dataclasses.replace(options, missing=[*options.missing, *codes])
         self.options, self._gaps = options, 0
+        #: Known once the first rows are read.
+        self.has_decimal_commas = False
         self._usual = {feature.name: feature.usual for feature in features if feature.usual}
         #: For each column, how many more of its values lie beyond its usual range than within.
         self._beyond: collections.Counter[str] = collections.Counter()
@@ -78,7 +84,7 @@ class ModelReader:
             if any(abs(point) >= 1000 for point in breakpoints(feature))
         }
         self.vocabularies = {
-            feature.name: Vocabulary(feature.name, known_values(feature), options)
+            feature.name: Vocabulary(feature.name, feature.known_values, options)
             for feature in features
             if feature.kind == "category"
         }
@@ -93,6 +99,7 @@ class ModelReader:
                 numbers = NumberReader(
                     self.sheet.grid, self.names, block, self.options, self._in_thousands
                 )
+                self.has_decimal_commas = "," in numbers.marks
             columns: dict[str, Any] = {}
             for name, position in self.positions.items():
                 if name in self.vocabularies:
@@ -128,12 +135,6 @@ class ModelReader:
                 if self._beyond[name] > 0
             ]
         )
-
-
-def known_values(feature: Feature) -> list[str]:
-    """Every category that the model names for `feature`."""
-    listed = [term.values for term in feature.terms if isinstance(term, Categories)]
-    return sorted(set(feature.categories).union(*listed))
 
 
 def breakpoints(feature: Feature) -> list[float]:

@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 
 from fuzzyrule.tables.formats import open_grid
 from fuzzyrule.tables.grid import Block
-from fuzzyrule.tables.header import find_header, header_width
+from fuzzyrule.tables.header import find_header, header_width, joined_names
 from fuzzyrule.tables.options import ReadOptions
-from fuzzyrule.tables.words import tidy, value_key
+from fuzzyrule.tables.words import listing, tidy, value_key
 from metaheur.contracts.errors import InputError
 
 _HEAD_ROWS = 100
 _FOOT_ROWS = 4
 #: Totals, and the fence that closes a table copied from Markdown.
-_FOOTER = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|\u5408\u8ba1|\u603b\u8ba1):?|```")
+_FOOTER = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|mean|average|mittelwert|median"
+    r"|\u5408\u8ba1|\u603b\u8ba1):?|```"
+)
 
 
 class Sheet:
@@ -63,15 +66,21 @@ class Sheet:
         assert block is not None
         head = block.head(max(20, min(_HEAD_ROWS, 20_000 // len(block.columns))))
         position, first_data = find_header(head, block.row_numbers.tolist(), options, expected)
-        skipped = [str(block.row_numbers[at]) for at in range(first_data) if at != position]
-        if skipped:
-            self.notes.append(f"Skipped as a title or units: row {', '.join(skipped)}.")
         self._first = block.where(np.arange(len(block)) >= first_data)
+        rows = block.row_numbers
         if position is None:
-            return [""] * int(np.median(block.widths[first_data:]))
-        return list(
-            head[position][: header_width(head[position:]) if self.grid.separator else None]
-        )
+            names = [""] * int(np.median(block.widths[first_data:]))
+        else:
+            is_under = position > 0 and rows[position - 1] == rows[position] - 1
+            below = head[position + 1] if first_data > position + 1 else None
+            joined = joined_names(head[position - 1] if is_under else None, head[position], below)
+            if new := [name for name in joined if name not in head[position]]:
+                self.notes.append(f"The header has two rows, which name {listing(new)}.")
+            width = header_width([joined, *head[position + 1 :]]) if self.grid.separator else None
+            names = list(joined[:width])
+        if skipped := [str(rows[at]) for at in range(first_data) if at != position]:
+            self.notes.append(f"Skipped as a title or units: row {', '.join(skipped)}.")
+        return names
 
     def _aligned(self, block: Block) -> Block:
         width = len(self.names)

@@ -108,6 +108,8 @@ class _Reading:
                 "not told apart, use --separator."
             )
         target_at = usable[-1] if target is None else require_column(target, self.names, "--target")
+        if target is None:
+            self._check_last_column(target_at)
         labels = self._read_labels(target_at)
         columns, left_out = self._read_features(target_at)
         reasons = [
@@ -130,6 +132,15 @@ class _Reading:
             notes.append(f"In {listing(percents)}, read 12% as 0.12, as a spreadsheet does.")
         codes = {column: self._missing_codes(column) for column in columns}
         return Table(name, self.names[target_at], features, labels, groups, notes, codes)
+
+    def _check_last_column(self, position: int) -> None:
+        """Remarks often come last, and must not be taken for the class."""
+        empty = pc.sum(pc.equal(self.block.columns[position], "")).as_py()
+        if empty > len(self.block) / 2:
+            raise InputError(
+                f"The last column, {self.names[position]!r}, is empty in {empty:,} of "
+                f"{len(self.block):,} rows. Name the column that holds the class with --target."
+            )
 
     def _missing_codes(self, column: str) -> tuple[float | str, ...]:
         texts = self.options.missing_in(column)
@@ -213,6 +224,11 @@ class _Reading:
             self.notes.append(
                 f"Read {name!r} as categories, since it has {listing(words, 2)} beside numbers. "
                 "If it is a measurement, name it with --numbers."
+            )
+        if kind == "numbers" and kinds.may_be_day_counts(values[is_number]):
+            self.notes.append(
+                f"Read {name!r} as numbers, but a spreadsheet counts dates so (45292 is 1 January "
+                "2024). If they are dates, name it with --drop."
             )
         return kind, values if kind == "numbers" and not strays else None
 

@@ -1,15 +1,15 @@
 """Says in plain words why a case got its class."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from fuzzyrule.model.columns import Array
 from fuzzyrule.model.factored import MAX_LISTED
 from fuzzyrule.model.rule_base import RuleBase
-from fuzzyrule.model.rules import Condition, Degrees, Label
-from fuzzyrule.model.terms import Blank, number_text
+from fuzzyrule.model.rules import Condition, Label
+from fuzzyrule.model.terms import Blank, Feature, number_text
 
 _ADVERBS = {0.995: "", 0.65: "mostly ", 0.35: "partly ", 0.0: "slightly "}
 #: Points that would print as 0.00.
@@ -25,58 +25,75 @@ def percent(probability: float) -> str:
     return "over 99%" if probability >= 0.995 else f"{probability:.0%}"
 
 
-def explain_case(rules: RuleBase, case: pd.DataFrame, title: str) -> str:
-    """`case` has one row. The reasons weigh its class against the next likeliest."""
-    probabilities = rules.predict_proba(case)[0]
-    best, rival = np.argsort(-probabilities, kind="stable")[:2]
-    winner, loser = rules.classes[best], rules.classes[rival]
-    names, parts = rules.contributions(case)
-    points = parts[0, :, best] - parts[0, :, rival]
-    if rules.factored is None:
-        measure, start = "probability", "The starting points (ELSE), which every case gets"
-    else:
-        points *= 100 / parts.sum()
+def explain_cases(rules: RuleBase, cases: pd.DataFrame, titles: Sequence[str]) -> Iterator[str]:
+    """A paragraph for each row. Its reasons weigh its class against the next likeliest."""
+    probabilities = rules.predict_proba(cases)
+    ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, :2].tolist()
+    names, parts = rules.contributions(cases)
+    is_factored = rules.factored is not None
+    if is_factored:
         measure, start = "share of the score", "No rule is confident enough, so ELSE decides"
-    reasons = [*_reasons(rules, case, names[:-1]), start]
-    lines = [
-        f"{title}: {winner}, with a {measure} of {percent(probabilities[best])} "
-        f"({loser}: {percent(probabilities[rival])}).",
-        *_side(winner, points, reasons, rules.factored is not None),
-        *_side(loser, -points, reasons, rules.factored is not None),
-    ]
-    idle = [str(at + 1) for at in range(len(rules.rules)) if abs(points[at]) < _NEGLIGIBLE]
-    if idle:
-        lines.append(f"  Rules that make no difference here: {', '.join(idle)}.")
-    lines.append(f"  On balance, {winner} leads by {points.sum():.2f} points.")
-    return "\n".join(lines)
+    else:
+        measure, start = "probability", "The starting points (ELSE), which every case gets"
+    by_case = zip(titles, ranks, *_reasons(rules, cases, names[:-1]), strict=True)
+    for row, (title, (best, rival), *reasons) in enumerate(by_case):
+        winner, loser = rules.classes[best], rules.classes[rival]
+        points = parts[row, :, best] - parts[row, :, rival]
+        if is_factored:
+            points *= 100 / parts[row].sum()
+        lines = [
+            f"{title}: {winner}, with a {measure} of {percent(probabilities[row, best])} "
+            f"({loser}: {percent(probabilities[row, rival])}).",
+            *_side(winner, points.tolist(), [*reasons, start], is_factored),
+            *_side(loser, (-points).tolist(), [*reasons, start], is_factored),
+        ]
+        idle = [str(at + 1) for at in range(len(rules.rules)) if abs(points[at]) < _NEGLIGIBLE]
+        if idle:
+            lines.append(f"  Rules that make no difference here: {', '.join(idle)}.")
+        lines.append(f"  On balance, {winner} leads by {points.sum():.2f} points.")
+        yield "\n".join(lines)
 
 
-def _side(label: Label, points: Array, reasons: list[str], is_brief: bool) -> Iterator[str]:
-    ranked = [at for at in np.argsort(-points, kind="stable") if points[at] >= _NEGLIGIBLE]
+def _side(label: Label, points: list[float], reasons: list[str], is_brief: bool) -> Iterator[str]:
+    ranked = [at for at, amount in enumerate(points) if amount >= _NEGLIGIBLE]
+    ranked.sort(key=points.__getitem__, reverse=True)
     if ranked:
         yield f"  For {label}:"
     shown = ranked[:_MOST_REASONS] if is_brief else ranked
     yield from (f"    {points[at]:5.2f}  {reasons[at]}." for at in shown)
     if rest := ranked[len(shown) :]:
-        yield f"    {points[rest].sum():5.2f}  {len(rest)} smaller reasons together."
+        yield f"    {sum(points[at] for at in rest):5.2f}  {len(rest)} smaller reasons together."
 
 
-def _reasons(rules: RuleBase, case: pd.DataFrame, names: list[str]) -> list[str]:
-    """What to say for each part of the score but ELSE."""
+def _reasons(rules: RuleBase, cases: pd.DataFrame, names: list[str]) -> list[list[str]]:
+    """What to say for each part of the score but ELSE: parts by cases."""
+    values = {feature.name: _texts(cases[feature.name]) for feature in rules.used_features}
     if rules.count > MAX_LISTED and rules.factored is not None:
-        by_feature = [f"{name} is {_value(case, name) or 'missing'}" for name in names[:-1]]
-        return [*by_feature, "Rules of the other class are not confident enough to count"]
-    degree = rules.degrees(case)
+        by_feature = [
+            [f"{name} is {value or 'missing'}" for value in values[name]] for name in names[:-1]
+        ]
+        weak = "Rules of the other class are not confident enough to count"
+        return [*by_feature, [weak] * len(cases)]
+    degree = rules.degrees(cases)
+
+    @functools.cache
+    def clauses(condition: Condition) -> list[str]:
+        truths = dict(zip(values[condition.feature], degree(condition).tolist(), strict=True))
+        feature = rules.feature(condition.feature)
+        said = {value: _clause(feature, condition, value, truth) for value, truth in truths.items()}
+        return [said[value] for value in values[condition.feature]]
+
     return [
-        f"Rule {number}: "
-        + ", and ".join(_clause(rules, case, degree, one) for one in rule.conditions)
+        [
+            f"Rule {number}: {', and '.join(own)}"
+            for own in zip(*map(clauses, rule.conditions), strict=True)
+        ]
         for number, rule in enumerate(rules, 1)
     ]
 
 
-def _clause(rules: RuleBase, case: pd.DataFrame, degree: Degrees, condition: Condition) -> str:
-    name, value, truth = condition.feature, _value(case, condition.feature), degree(condition)[0]
-    feature = rules.feature(name)
+def _clause(feature: Feature, condition: Condition, value: str | None, truth: float) -> str:
+    name = feature.name
     term = f"{'not ' if condition.negated else ''}{condition.term}"
     if value is None:
         is_asked = isinstance(feature.term(condition.term), Blank) and truth == 1
@@ -89,8 +106,7 @@ def _clause(rules: RuleBase, case: pd.DataFrame, degree: Degrees, condition: Con
     return f"{name} is {value}, which is {adverb}{term}" + (f" ({truth:.0%})" if adverb else "")
 
 
-def _value(case: pd.DataFrame, name: str) -> str | None:
-    value = case[name].iloc[0]
-    if pd.isna(value):
-        return None
-    return number_text(value) if isinstance(value, float) else str(value)
+def _texts(column: pd.Series) -> list[str | None]:
+    codes, found = pd.factorize(column)
+    texts = [number_text(one) if isinstance(one, float) else str(one) for one in found.tolist()]
+    return [None if code < 0 else texts[code] for code in codes.tolist()]

@@ -1,14 +1,18 @@
 """Writes a table back as CSV with each row's class and probabilities, a block at a time."""
 
 import codecs
+import itertools
 from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fuzzyrule.model.columns import Array
 from fuzzyrule.model.rule_base import RuleBase
 from fuzzyrule.tables import ModelReader
 
+#: Written at a time, so that many classes need no more memory than two.
+_MOST_PROBABILITIES = 500_000
 #: The bytes that call for nothing. 0xC2 starts the control characters past ASCII.
 _ORDINARY = bytes(set(range(32, 256)) - set(b'\x7f\xc2",;=+@-'))
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
@@ -17,8 +21,18 @@ _FORMULA = r"^\s*[=+@-]"
 _HARMLESS = r"^[-+]?([\d.,]+([eE][-+]?\d+)?%?)?$"
 
 
-def predictions_csv(rules: RuleBase, reader: ModelReader, bom: bool = False) -> Iterator[bytes]:
-    """The pieces of a UTF-8 file. With `bom`, text beyond ASCII gets the mark that Excel needs."""
+def predictions_csv(
+    rules: RuleBase, reader: ModelReader, for_spreadsheet: bool = False
+) -> Iterator[bytes]:
+    """The pieces of a UTF-8 file.
+
+    For a spreadsheet, text beyond ASCII gets the mark that Excel needs, and a table with
+    semicolons and decimal commas keeps them: where those are usual, Excel reads no other kind.
+    """
+    blocks = iter(reader)
+    first = list(itertools.islice(blocks, 1))
+    is_continental = reader.sheet.grid.separator == ";" and reader.has_decimal_commas
+    separator = ";" if for_spreadsheet and is_continental else ","
     added = ["prediction", *(f"probability_{label}" for label in rules.classes)]
     names = []
     for name in reader.names:
@@ -26,23 +40,29 @@ def predictions_csv(rules: RuleBase, reader: ModelReader, bom: bool = False) -> 
             name = f"{name} (input)"
         names.append(name)
     labels = as_cells(pa.array([str(label) for label in rules.classes]))
-    header = ",".join(as_cells(pa.array(names + added)).to_pylist()).encode() + b"\n"
+    header = separator.join(as_cells(pa.array(names + added)).to_pylist()).encode() + b"\n"
 
     def pieces() -> Iterator[bytes]:
-        for block, frame in reader:
-            probabilities = rules.predict_proba(frame)
-            columns = [
-                *map(as_cells, block.columns),
-                labels.take(probabilities.argmax(axis=1)),
-                *(pa.array(column).cast(pa.string()) for column in probabilities.T),
-            ]
-            columns[-1] = pc.binary_join_element_wise(columns[-1], "", "\n")
-            yield _text_of(pc.binary_join_element_wise(*columns, ","))
+        step = _MOST_PROBABILITIES // len(rules.classes)
+        for block, frame in itertools.chain(first, blocks):
+            for at in range(0, len(frame), step):
+                probabilities = rules.predict_proba(frame.iloc[at : at + step])
+                cells = [as_cells(column[at : at + step]) for column in block.columns]
+                cells.append(labels.take(probabilities.argmax(axis=1)))
+                yield _lines(cells, probabilities, separator)
 
     rest = pieces()
     start = header + next(rest, b"")  # A fault in the first rows leaves no output at all.
-    yield codecs.BOM_UTF8 + start if bom and not start.isascii() else start
+    yield codecs.BOM_UTF8 + start if for_spreadsheet and not start.isascii() else start
     yield from rest
+
+
+def _lines(cells: list[pa.Array], probabilities: Array, separator: str) -> bytes:
+    shares = [pa.array(column).cast(pa.string()) for column in probabilities.T]
+    if separator == ";":
+        shares = [pc.replace_substring(column, ".", ",") for column in shares]
+    shares[-1] = pc.binary_join_element_wise(shares[-1], "", "\n")
+    return _text_of(pc.binary_join_element_wise(*cells, *shares, separator))
 
 
 def as_cells(texts: pa.Array) -> pa.Array:

@@ -92,7 +92,11 @@ def _mapping(threads: int) -> Iterator[Any]:
 
 def assign_folds(labels: Indices, groups: Any, folds: int, seed: int) -> Indices:
     """Each row's fold. Classes are spread evenly, a group counting as its first row's class."""
-    units = np.arange(len(labels)) if groups is None else pd.factorize(groups, False, False)[0]
+    units = np.arange(len(labels))
+    if groups is not None:
+        if len(groups) != len(labels):
+            raise InputError(f"X has {len(labels):,} rows, but groups has {len(groups):,}.")
+        units = pd.Series(groups).factorize(use_na_sentinel=False)[0]
     unit_labels = labels[np.unique(units, return_index=True)[1]]
     folds = min(folds, np.bincount(unit_labels).max())
     if folds < 2:

@@ -12,23 +12,25 @@ from fuzzyrule.tables import ModelReader
 from fuzzyrule.tables.categories import as_categories
 from fuzzyrule.tables.kinds import is_named_as_id
 from fuzzyrule.tables.words import counted, require_column, tidy, value_key
-from fuzzyrule.workflows.explanation import explain_case
+from fuzzyrule.workflows.explanation import explain_cases
 from metaheur.contracts.errors import InputError
 
 _SHOWN_UNASKED = 10
+#: Cases that are explained together: their contributions take rules times classes each.
+_BATCH = 1000
 
 
 def main(arguments: argparse.Namespace) -> None:
     rules, options = model_and_options(arguments)
     reader = ModelReader(arguments.data, rules.used_features, options)
-    for title, case in _chosen_cases(reader, arguments):
-        say(explain_case(rules, case, title) + "\n")
+    for titles, cases in _chosen_cases(reader, arguments):
+        say("\n\n".join(explain_cases(rules, cases, titles)) + "\n")
     mention(reader.notes())
 
 
 def _chosen_cases(
     reader: ModelReader, arguments: argparse.Namespace
-) -> Iterator[tuple[str, pd.DataFrame]]:
+) -> Iterator[tuple[list[str], pd.DataFrame]]:
     name_at = next((at for at, name in enumerate(reader.names) if is_named_as_id(name)), None)
     if arguments.where:
         column, equals, wanted = arguments.where.partition("=")
@@ -44,15 +46,20 @@ def _chosen_cases(
             chosen = as_categories(block.columns[where_at], value_key) == value_key(wanted)
         else:
             chosen = np.isin(numbers, arguments.row) if arguments.row else numbers > 0
-        for at in np.flatnonzero(chosen):
-            if is_unasked and shown == _SHOWN_UNASKED:
-                mention([f"These are the first {shown} cases. See --row, --where and --all."])
-                return
-            shown += 1
-            title = f"Case {numbers[at]:,}"
+        places = np.flatnonzero(chosen)[: _SHOWN_UNASKED - shown if is_unasked else None]
+        shown += len(places)
+        for batch in (places[at : at + _BATCH] for at in range(0, len(places), _BATCH)):
+            titles = [f"Case {number:,}" for number in numbers[batch].tolist()]
             if name_at is not None:
-                title += f" ({reader.names[name_at]} {tidy(block.columns[name_at][at].as_py())})"
-            yield title, frame.iloc[[at]]
+                ids = block.columns[name_at].take(batch).to_pylist()
+                titles = [
+                    f"{title} ({reader.names[name_at]} {tidy(one)})"
+                    for title, one in zip(titles, ids, strict=True)
+                ]
+            yield titles, frame.iloc[batch]
+        if is_unasked and total > _SHOWN_UNASKED:
+            mention([f"These are the first {shown} cases. See --row, --where and --all."])
+            return
         if arguments.row and shown == len(set(arguments.row)):
             return
     if arguments.row or not total:

@@ -16,7 +16,7 @@ def main(arguments: argparse.Namespace) -> None:
     reader = ModelReader(arguments.data, rules.used_features, options)
     if arguments.output:
         with replacing(arguments.output) as draft, draft.open("wb") as file:
-            file.writelines(predictions_csv(rules, reader, bom=True))
+            file.writelines(predictions_csv(rules, reader, for_spreadsheet=True))
     else:
         sys.stdout.buffer.writelines(predictions_csv(rules, reader))
     mention(reader.notes())
