@@ -43,6 +43,8 @@ KERNELS = (
 TEMPERATURE = 6.0
 #: What was chosen by the labels looks better on them than it is: it must win by up to this.
 HANDICAP = 12.0
+#: With more coordinates, Manhattan distances are slow, and the Euclidean ones stand in for them.
+MANHATTAN_COORDINATES = 1000
 
 
 def taught_sample(pilot: Draft, price: float, rng: np.random.Generator) -> Sample | None:
@@ -84,11 +86,12 @@ def _opinions(
     shares = sizes / sizes.sum()
     opinions = []
     for kernel in kernels:
-        if kernel.distance == "manhattan":
+        if kernel.distance == "manhattan" and points.shape[1] <= MANHATTAN_COORDINATES:
             distances = cdist(points, points[:count], "cityblock").astype(np.float32)
-            distances /= distances[:count].mean() + 1e-9
         else:
             distances = squared if kernel.distance == "squared" else np.sqrt(squared)
+        if kernel.distance == "manhattan":
+            distances /= distances[:count].mean() + 1e-9
         likeness = np.exp(np.maximum(distances * -kernel.decay, -20))
         ridges = kernel.ridge / weights.clip(1e-6, 20)
         coefficients, errors = _ridge_regression(likeness[:count], ridges, real.targets - shares)

@@ -29,18 +29,19 @@ def read_training(
         raise InputError(
             f"The table has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
         )
-    kinds = {name: kind_of(frame[name]) for name in frame.columns}
+    given = dict(frame.items())
+    kinds = {name: kind_of(values) for name, values in given.items()}
     classes, labels = _read_labels(target, len(frame))
     weights = _read_weights(sample_weight, len(frame))
     weights = weights * _class_weights(class_weight, classes, labels, weights)[labels]
     if not weights.all():
         kept = weights > 0
-        frame, labels, weights = frame[kept], labels[kept], weights[kept]
+        given, labels, weights = dict(frame[kept].items()), labels[kept], weights[kept]
     if labels.min() == labels.max():
         raise InputError(
             f"The target has only one class, {classes[labels[0]]!r}: rules need at least two."
         )
-    columns = {name: read_column(frame[name], kind) for name, kind in kinds.items()}
+    columns = {name: read_column(given[name], kind) for name, kind in kinds.items()}
     features = tuple(
         Feature(name, kind, (), _common(columns[name]) if kind == "category" else ())
         for name, kind in kinds.items()

@@ -107,7 +107,8 @@ class RuleBase:
         return probabilities
 
     def predict(self, table: Any) -> NDArray[Any]:
-        return np.array(self.classes).take(self.predict_proba(table).argmax(axis=1))
+        labels: NDArray[Any] = np.array(self.classes)[self.predict_proba(table).argmax(axis=1)]
+        return labels
 
     def contributions(self, table: Any) -> tuple[list[str], Array]:
         """The parts of `scores`: their names, and their values as rows by parts by classes.

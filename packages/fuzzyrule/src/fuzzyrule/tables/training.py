@@ -127,7 +127,8 @@ class _Reading:
             )
         features = pd.DataFrame(columns, copy=False)
         groups = self._groups(left_out.get("an id", []))
-        notes = [_summary(features), _class_counts(labels), *self.sheet.notes, *self.notes]
+        notes = [_summary(columns, len(labels)), _class_counts(labels)]
+        notes += [*self.sheet.notes, *self.notes]
         if percents := [column for column in columns if column in self.numbers.percents]:
             notes.append(f"In {listing(percents)}, read 12% as 0.12, as a spreadsheet does.")
         codes = {column: self._missing_codes(column) for column in columns}
@@ -272,15 +273,15 @@ def _has_text(column: pa.Array) -> bool:
     return bool(pc.any(pc.not_equal(column, "")).as_py())
 
 
-def _summary(features: pd.DataFrame) -> str:
-    texts = [name for name in features if isinstance(features[name].dtype, pd.CategoricalDtype)]
-    gaps = sum(int(features[name].isna().sum()) for name in features)
-    kinds_read = f"{features.shape[1] - len(texts):,} of numbers"
+def _summary(columns: dict[str, Any], rows: int) -> str:
+    texts = [name for name, column in columns.items() if isinstance(column, pd.Categorical)]
+    gaps = sum(int(pd.isna(column).sum()) for column in columns.values())
+    kinds_read = f"{len(columns) - len(texts):,} of numbers"
     if texts:
         kinds_read += f", {len(texts):,} of categories ({listing(texts)})"
     if gaps:
         kinds_read += f", with {counted(gaps, 'missing value')}"
-    size = f"{counted(len(features), 'row')} and {counted(features.shape[1], 'column')}"
+    size = f"{counted(rows, 'row')} and {counted(len(columns), 'column')}"
     return f"Read {size} to learn from: {kinds_read}."
 
 
