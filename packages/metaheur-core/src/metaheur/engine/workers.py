@@ -152,8 +152,10 @@ class _Received:
             try:
                 pickle.loads(pickle.dumps(error))
             except Exception:
-                raise _Carrier(error).with_traceback(error.__traceback__) from None
-            raise
+                carrier = _Carrier(error).with_traceback(error.__traceback__)
+            else:
+                raise
+        raise carrier  # Out here it has no context, which tblib would pickle along with it.
 
 
 class _Carrier(Exception):

@@ -71,7 +71,7 @@ class Database:
         self._lock = threading.RLock()
         with self._explained():
             self._connection = sqlite3.connect(
-                self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
             with self._explained():
