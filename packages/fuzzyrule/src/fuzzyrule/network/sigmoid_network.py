@@ -21,6 +21,8 @@ from metaheur.engine.progress import progress_bar
 BATCH_BLOCKS = 128 // LANES
 #: A kernel returns after about this many products, so that Ctrl-C and the progress bar work.
 _WORK_AT_ONCE = 200_000_000
+#: Once the penalty has held every input's weight this near 0 for so long, it does so for good.
+_DEAD_WEIGHT, _DEAD_UPDATES = 1e-3, 50_000
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -131,7 +133,7 @@ def train(
     hidden, outputs = shape.scratch(BATCH_BLOCKS, np.float32)
     blame, _ = shape.scratch(BATCH_BLOCKS, np.float32)
     at_once = max(1, _WORK_AT_ONCE // (BATCH_BLOCKS * LANES * shape.size))
-    rate = float(recipe.learning_rate)
+    rate, idle = float(recipe.learning_rate), 0
     with progress_bar(recipe.steps, " updates", progress, "Training the network") as bar:
         for count, l1 in _stretches(recipe, at_once):
             if blocks > BATCH_BLOCKS:
@@ -140,6 +142,9 @@ def train(
                 batches = np.tile(np.arange(blocks), (count, 1))
             kernels.descend(*rows, batches, first, second, hidden, outputs, blame, rate, l1)
             bar.update(count)
+            idle = idle + count if abs(first).max() < _DEAD_WEIGHT else 0
+            if idle >= _DEAD_UPDATES:
+                break
     return np.concatenate([first[: shape.hidden].T.ravel(), second.T.ravel()], dtype=np.float64)
 
 

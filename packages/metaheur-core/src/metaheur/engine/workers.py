@@ -69,11 +69,13 @@ def _process_pool(count: int) -> Iterator[Executor]:
             return future
 
     threads = str(max(1, loky.cpu_count() // count))
+    # loky would take an objective that loads its data for a leak, and restart the worker.
+    limits = dict.fromkeys(_THREAD_LIMITS, threads) | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
     pool = Pool(
         count,
         initializer=_end_with_parent,
         initargs=(os.getpid(),),
-        env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS},
+        env={name: os.environ.get(name, limit) for name, limit in limits.items()},
     )
     try:
         yield pool

@@ -66,6 +66,9 @@ class Ledger:
         if trial.state is TrialState.WAITING:
             self._waiting.append(trial)
         elif trial.state is not TrialState.RUNNING:
+            if self.finished and trial.distributions == self.finished[-1].distributions:
+                # One dict for all saves memory, and the garbage collector's time.
+                trial.distributions = self.finished[-1].distributions
             self.finished.append(trial)
             best = self.best
             if trial.value is not None and (best is None or self.loss(trial) < self.loss(best)):

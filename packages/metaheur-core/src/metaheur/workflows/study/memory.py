@@ -34,6 +34,8 @@ class Memory:
     def __init__(self) -> None:
         self.space: Distributions = {}
         self.count = 0
+        #: The parameters whose code is not their coordinate.
+        self._transformed: list[tuple[str, Distribution]] = []
         self._valid: list[Outcome] = []
         self._losses: dict[
             tuple[tuple[str, Distribution], ...], dict[tuple[float, ...], float]
@@ -82,8 +84,10 @@ class Memory:
         )
 
     def codes_at(self, point: Array) -> Codes:
-        pairs = zip(self.space.items(), point.tolist(), strict=True)
-        return {name: distribution.code_at(x) for (name, distribution), x in pairs}
+        codes = dict(zip(self.space, point.tolist(), strict=True))
+        for name, distribution in self._transformed:
+            codes[name] = distribution.code_at(codes[name])
+        return codes
 
     def best_points(self, count: int, box: Space, rng: np.random.Generator) -> tuple[Array, Array]:
         """The best trials that lie in the space, as points and losses, best first."""
@@ -128,4 +132,9 @@ class Memory:
                     self._rivals[name] = distribution, streak
         if adopted:
             self.space = {**self.space, **adopted}  # A new dict: open proposals keep theirs.
+            self._transformed = [
+                (name, one)
+                for name, one in self.space.items()
+                if one.is_whole or getattr(one, "log", False)
+            ]
         return bool(adopted)
