@@ -1,8 +1,8 @@
 """The cost of an evaluation in each optimizer, beside pygmo, niapy and mealpy.
 
     pip install pygmo niapy
-    python -m venv /tmp/mealpy && /tmp/mealpy/bin/pip install mealpy  # It pins an old NumPy.
-    python benchmarks/optimizer_speed.py --mealpy /tmp/mealpy/bin/python
+    python -m venv ../mealpy && ../mealpy/bin/pip install mealpy  # It pins an old NumPy.
+    python benchmarks/optimizer_speed.py --mealpy ../mealpy/bin/python
 
 Times are CPU microseconds an evaluation of a Python Sphere, with a population of 30: the least of
 several runs, taken in turn with the peer's. "Overhead" leaves out the objective's own time.
