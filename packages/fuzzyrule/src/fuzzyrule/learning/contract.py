@@ -1,8 +1,8 @@
 """What a method of learning rules is given, and what it returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +60,3 @@ class Network(Protocol):
 class Learned:
     rules: RuleBase
     network: Network | None = None
-
-
-Method: TypeAlias = Callable[[Training, Settings], Learned]
