@@ -142,7 +142,7 @@ def train(
                 batches = np.tile(np.arange(blocks), (count, 1))
             kernels.descend(*rows, batches, first, second, hidden, outputs, blame, rate, l1)
             bar.update(count)
-            idle = idle + count if abs(first).max() < _DEAD_WEIGHT else 0
+            idle = idle + count if abs(first).max(initial=0) < _DEAD_WEIGHT else 0
             if idle >= _DEAD_UPDATES:
                 break
     return np.concatenate([first[: shape.hidden].T.ravel(), second.T.ravel()], dtype=np.float64)
