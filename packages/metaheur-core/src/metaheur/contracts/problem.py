@@ -26,3 +26,9 @@ class Problem:
     name: str = ""
     optimum: float | None = None
     noise: float = 0.0
+
+    @property
+    def listed_constraints(self) -> list[Any]:
+        """`constraints` as a list, whether none, one or several were given."""
+        given = () if self.constraints is None else self.constraints
+        return list(given) if isinstance(given, list | tuple) else [given]

@@ -28,9 +28,9 @@ class Objective:
             raise InputError(f"The objective must be a function, not {problem.objective!r:.200}.")
         self.vectorized = problem.vectorized
         self._function = problem.objective
-        given = () if problem.constraints is None else problem.constraints
-        listed = given if isinstance(given, list | tuple) else [given]
-        self._constraints = [_excess_function(one, self.vectorized) for one in listed]
+        self._constraints = [
+            _excess_function(one, self.vectorized) for one in problem.listed_constraints
+        ]
         self.outcome_shape: tuple[int, ...] = (2,) if self._constraints else ()
 
     def evaluate(self, points: Array) -> Array:

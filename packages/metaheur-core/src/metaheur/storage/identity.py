@@ -49,6 +49,4 @@ class ObjectiveIdentity:
 
 def functions_of(problem: Problem) -> list[Any]:
     """The objective and the constraints."""
-    given = problem.constraints
-    constraints = given if isinstance(given, list | tuple) else [given] if given else []
-    return [problem.objective, *constraints]
+    return [problem.objective, *problem.listed_constraints]
